@@ -94,16 +94,13 @@ type Task struct {
 
 	RunMS, GCMS, FetchWaitMS                          int64
 	DeserializeMS, SerializeResultMS, GettingResultMS int64
-	CPUNS, ShuffleWriteNS                             int64
+	CPUNS                                             int64
 
-	InputBytes, InputRows               int64
-	OutputBytes, OutputRows             int64
-	ShuffleReadBytes, ShuffleReadRows   int64
-	ShuffleWriteBytes, ShuffleWriteRows int64
-	RemoteReadBytes                     int64 // the part of ShuffleReadBytes from other executors
-	MemorySpillBytes, DiskSpillBytes    int64
-	PeakExecutionBytes, ResultBytes     int64
-	PeakHeapBytes                       int64 // of its JVM while it ran; 0 if no sample fell in that time
+	InputBytes, InputRows             int64
+	ShuffleReadBytes, ShuffleReadRows int64
+	ShuffleWriteBytes                 int64
+	MemorySpillBytes, DiskSpillBytes  int64
+	PeakHeapBytes                     int64 // of its JVM while it ran; 0 if no sample fell in that time
 
 	Rows []Update // what it added to each `number of output rows` metric
 	// Reads is what it added to each exchange's `records read`, `local bytes read` and `remote bytes
@@ -128,12 +125,11 @@ const (
 
 // Failure says why a task did not succeed.
 type Failure struct {
-	Reason      string // Spark's word: ExceptionFailure, FetchFailed, ExecutorLostFailure, TaskKilled, Resubmitted...
-	Class       string // of the exception
-	Text        string
-	Cause       string // the innermost exception, if there was one within it
-	Source      string // the executor that was lost, or could not be fetched from
-	CausedByApp bool   // of a lost executor
+	Reason string // Spark's word: ExceptionFailure, FetchFailed, ExecutorLostFailure, TaskKilled, Resubmitted...
+	Class  string // of the exception
+	Text   string
+	Cause  string // the innermost exception, if there was one within it
+	Source string // the executor that was lost, or could not be fetched from
 }
 
 // Executor is one JVM of the application.
@@ -145,18 +141,14 @@ type Executor struct {
 	Peak           JVM
 }
 
-// DriverID is the driver's ID among the executors.
-const DriverID = "driver"
+// driverID is the driver's ID among the executors.
+const driverID = "driver"
 
 // JVM holds the highest samples of one JVM's metrics. Zero means that none was taken.
 // The GC counters run from the JVM's start.
 type JVM struct {
-	HeapBytes, OffHeapBytes                  int64
-	ExecutionBytes, StorageBytes             int64 // on the heap
-	DirectBytes                              int64
-	JVMRSSBytes, PythonRSSBytes              int64
+	HeapBytes                                int64
 	MinorGCs, MinorGCMS, MajorGCs, MajorGCMS int64
-	TotalGCMS                                int64
 }
 
 // Query is one SQL execution.
@@ -184,7 +176,6 @@ type PlanNode struct {
 type Metric struct {
 	ID    int64 // its accumulator
 	Name  string
-	Type  string // sum, size, timing, nsTiming or average
 	Value int64
 	Known bool // whether the log has a value
 }

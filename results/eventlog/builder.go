@@ -41,7 +41,7 @@ func (b *builder) saw(time int64) int64 {
 
 func (b *builder) executor(id, host string) *Executor {
 	if id == "<driver>" { // Spark 1.x
-		id = DriverID
+		id = driverID
 	}
 	executor := b.executors[id]
 	if executor == nil {

@@ -247,11 +247,7 @@ func FuzzCursor(f *testing.F) {
 }
 
 func BenchmarkRead(b *testing.B) {
-	path := os.Getenv("SKEWLAB_EVENTLOG")
-	if path == "" {
-		path = shared + "/public/nds_q72_dataproc_2_2.zstd"
-	}
 	for b.Loop() {
-		must(Read(path))
+		must(Read(shared + "/public/nds_q72_dataproc_2_2.zstd"))
 	}
 }

@@ -117,8 +117,6 @@ func (b *builder) parseMetric(c *cursor) (m Metric) {
 			m.ID = c.int64()
 		case "name":
 			m.Name = b.intern(c.scalar())
-		case "metricType":
-			m.Type = b.intern(c.scalar())
 		default:
 			c.skip()
 		}

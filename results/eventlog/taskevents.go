@@ -186,10 +186,6 @@ func (t *Task) parseMetrics(c *cursor) {
 			t.RunMS = c.int64()
 		case "Executor CPU Time":
 			t.CPUNS = c.int64()
-		case "Peak Execution Memory":
-			t.PeakExecutionBytes = c.int64()
-		case "Result Size":
-			t.ResultBytes = c.int64()
 		case "JVM GC Time":
 			t.GCMS = c.int64()
 		case "Result Serialization Time":
@@ -198,7 +194,7 @@ func (t *Task) parseMetrics(c *cursor) {
 			t.MemorySpillBytes = c.int64()
 		case "Disk Bytes Spilled":
 			t.DiskSpillBytes = c.int64()
-		case "Shuffle Read Metrics", "Shuffle Write Metrics", "Input Metrics", "Output Metrics":
+		case "Shuffle Read Metrics", "Shuffle Write Metrics", "Input Metrics":
 			t.parseTraffic(c)
 		default:
 			c.skip()
@@ -211,27 +207,16 @@ func (t *Task) parseTraffic(c *cursor) {
 		switch string(c.key) {
 		case "Fetch Wait Time":
 			t.FetchWaitMS = c.int64()
-		case "Remote Bytes Read":
-			t.RemoteReadBytes = c.int64()
-			t.ShuffleReadBytes += t.RemoteReadBytes
-		case "Local Bytes Read":
+		case "Remote Bytes Read", "Local Bytes Read":
 			t.ShuffleReadBytes += c.int64()
 		case "Total Records Read":
 			t.ShuffleReadRows = c.int64()
 		case "Shuffle Bytes Written":
 			t.ShuffleWriteBytes = c.int64()
-		case "Shuffle Write Time":
-			t.ShuffleWriteNS = c.int64()
-		case "Shuffle Records Written":
-			t.ShuffleWriteRows = c.int64()
 		case "Bytes Read":
 			t.InputBytes = c.int64()
 		case "Records Read":
 			t.InputRows = c.int64()
-		case "Bytes Written":
-			t.OutputBytes = c.int64()
-		case "Records Written":
-			t.OutputRows = c.int64()
 		default:
 			c.skip()
 		}
@@ -246,18 +231,6 @@ func (j *JVM) parse(c *cursor) {
 				c.leave('{') // no sample was taken
 				return
 			}
-		case "JVMOffHeapMemory":
-			j.OffHeapBytes = c.int64()
-		case "OnHeapExecutionMemory":
-			j.ExecutionBytes = c.int64()
-		case "OnHeapStorageMemory":
-			j.StorageBytes = c.int64()
-		case "DirectPoolMemory":
-			j.DirectBytes = c.int64()
-		case "ProcessTreeJVMRSSMemory":
-			j.JVMRSSBytes = c.int64()
-		case "ProcessTreePythonRSSMemory":
-			j.PythonRSSBytes = c.int64()
 		case "MinorGCCount":
 			j.MinorGCs = c.int64()
 		case "MinorGCTime":
@@ -266,8 +239,6 @@ func (j *JVM) parse(c *cursor) {
 			j.MajorGCs = c.int64()
 		case "MajorGCTime":
 			j.MajorGCMS = c.int64()
-		case "TotalGCTime":
-			j.TotalGCMS = c.int64()
 		default:
 			c.skip()
 		}
@@ -276,11 +247,8 @@ func (j *JVM) parse(c *cursor) {
 
 func (j JVM) highest(k JVM) JVM {
 	return JVM{
-		max(j.HeapBytes, k.HeapBytes), max(j.OffHeapBytes, k.OffHeapBytes),
-		max(j.ExecutionBytes, k.ExecutionBytes), max(j.StorageBytes, k.StorageBytes), max(j.DirectBytes, k.DirectBytes),
-		max(j.JVMRSSBytes, k.JVMRSSBytes), max(j.PythonRSSBytes, k.PythonRSSBytes),
+		max(j.HeapBytes, k.HeapBytes),
 		max(j.MinorGCs, k.MinorGCs), max(j.MinorGCMS, k.MinorGCMS), max(j.MajorGCs, k.MajorGCs), max(j.MajorGCMS, k.MajorGCMS),
-		max(j.TotalGCMS, k.TotalGCMS),
 	}
 }
 
@@ -307,8 +275,6 @@ func parseFailure(c *cursor) *Failure {
 			f.Source = c.text()
 		case "Block Manager Address":
 			f.Source = c.field("Executor ID")
-		case "Exit Caused By App":
-			f.CausedByApp = c.flag()
 		default:
 			c.skip()
 		}
