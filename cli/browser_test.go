@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -43,9 +42,7 @@ onload = () => {
 </script>`
 
 func TestPagesInChromium(t *testing.T) {
-	if testing.Short() || !isSlow {
-		t.Skip("set SKEWLAB_TEST_SLOW=1, with chromium on PATH")
-	}
+	slow(t)
 	browser, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Fatal(err)
@@ -61,7 +58,7 @@ func TestPagesInChromium(t *testing.T) {
 	page("forty", exitFlagged, "report", madeUpRun(t, fortyArms()))
 	page("across", exitFlagged, "report", madeUpRun(t, mixedArms[:5], "1%", "10%", "20%", "40%", "80%"))
 	page("long", exitDone, "report", madeUpRun(t, long))
-	page("inspect", exitDone, "inspect", filepath.Join(shared, "eventlogs", "public", "nds_q72_dataproc_2_2.zstd"))
+	page("inspect", exitDone, "inspect", eventLog("public/nds_q72_dataproc_2_2.zstd"))
 	page("compare", exitDone, "compare", "--baseline", before, "--candidate", after)
 	var frames strings.Builder
 	for path := range pages {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -109,4 +110,10 @@ func arguments(cmd *ucli.Command, least, most int) error {
 		return input.Errorf("usage: %s [flags]; see `%s --help`", strings.TrimSpace(cmd.FullName()+" "+cmd.ArgsUsage), cmd.FullName())
 	}
 	return nil
+}
+
+// collectLess trades memory for time in a command that keeps most of what it allocates. It returns what undoes that.
+func collectLess() func() {
+	usual := debug.SetGCPercent(800)
+	return func() { debug.SetGCPercent(usual) }
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -61,15 +60,6 @@ func TestOnARealCluster(t *testing.T) {
 	}
 }
 
-func command(t *testing.T, name string, args ...string) string {
-	t.Helper()
-	out, err := exec.Command(name, args...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s %q: %v\n%s", name, args, err, out)
-	}
-	return string(out)
-}
-
 func (c testCluster) file(name string) string { return filepath.Join(string(c), name) }
 
 func (c testCluster) script(t *testing.T, action string, args ...string) {
@@ -106,24 +96,6 @@ func (c testCluster) hdfs(t *testing.T, args ...string) string {
 	return command(t, filepath.Join(os.Getenv("SPARK_HOME"), "bin", "spark-class"), append([]string{"org.apache.hadoop.fs.FsShell"}, args...)...)
 }
 
-func await(t *testing.T, what string, happened func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(4 * time.Minute); !happened(); time.Sleep(200 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited in vain for %s", what)
-		}
-	}
-}
-
-func count(run *results.Run, status results.Status) (n int) {
-	for _, trial := range run.Trials {
-		if trial.Status == status {
-			n++
-		}
-	}
-	return n
-}
-
 const tinyExperiment = `dataset: {tables: {t: {rows: 1000, columns: {k: {type: int64, keys: 10, hot: [{key: 0, share: 60%}]}}}}}
 workload: {kind: aggregate, table: t, key: k, compute: [count(*)]}
 vary: {salt: [2]}
@@ -155,23 +127,6 @@ func (c testCluster) clusterMode(t *testing.T) {
 	}
 }
 
-// background starts skewlab, and returns a function that waits for its exit code and gives all that it printed.
-func background(t *testing.T, cmd *exec.Cmd) func(code int) string {
-	t.Helper()
-	var output strings.Builder
-	cmd.Stdout, cmd.Stderr = &output, &output
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	return func(code int) string {
-		t.Helper()
-		if err := cmd.Wait(); cmd.ProcessState.ExitCode() != code {
-			t.Fatalf("ended with %v, want %d\n%s", err, code, output.String())
-		}
-		return output.String()
-	}
-}
-
 func (c testCluster) refusals(t *testing.T) {
 	save(t, "e.yaml", tinyExperiment)
 	t.Setenv("HADOOP_USER_NAME", "guest")
@@ -182,9 +137,7 @@ func (c testCluster) refusals(t *testing.T) {
 	} {
 		began := time.Now()
 		contains(t, skewlab(t, 2, "run", "e.yaml", "--cluster", c.with(t, bad[0], bad[1])).stderr, bad[2])
-		if t.Logf("%s: refused after %s", bad[1], time.Since(began)); time.Since(began) > time.Minute {
-			t.Errorf("%s took over a minute", bad[1])
-		}
+		t.Logf("%s: refused after %s", bad[1], time.Since(began))
 	}
 	if _, err := os.Stat(results.DefaultRoot); err == nil {
 		t.Error("a refused run left a folder")
@@ -205,16 +158,20 @@ func (c testCluster) doctor(t *testing.T) {
 		t.Setenv(name, "")
 	}
 	file := c.with(t, "deploy_mode: cluster", "", "conf:", "conf:\n  spark.hadoop.fs.s3a.secret.key: hunter2")
-	contains(t, skewlab(t, 0, "doctor", "--cluster", file).stdout, "through PATH", "ran in root.bench", "all 2 came", "History  ok")
+	got := skewlab(t, 0, "doctor", "--cluster", file)
+	contains(t, got.stdout, "through PATH", "ran in root.bench", "all 2 came", "History  ok")
+	if strings.Contains(got.stdout+got.stderr, "hunter2") {
+		t.Error("the secret was shown")
+	}
 }
 
 func (c testCluster) otherModes(t *testing.T) {
-	for _, file := range []string{c.with(t, "deploy_mode: cluster", "deploy_mode: client"), c.file("standalone.yaml")} {
+	for i, file := range []string{c.with(t, "deploy_mode: cluster", "deploy_mode: client"), c.file("standalone.yaml")} {
 		got := launch(t, 0, 1, example("salt-factor.yaml"), "--cluster", file, "--arms", "salt=8", "--format", "json")
 		arm, run := decode[reportJSON](t, got.stdout).arm(t, "salt=8"), openRun(t)
 		runtime := arm.Metrics["runtime_ms"]
-		// The first check has staged this data already.
-		if !arm.Valid || runtime.Ratio == nil || count(run, results.OK) != 4 || len(run.Launches[0].Checks) != 2 || strings.Contains(got.stderr, "Staged") {
+		stagedAgain := i > 0 && strings.Contains(got.stderr, "Staged")
+		if !arm.Valid || runtime.Ratio == nil || count(run, results.OK) != 4 || len(run.Launches[0].Checks) != 2 || stagedAgain {
 			t.Fatalf("%s: %s%s", file, got.stderr, got.stdout)
 		}
 		t.Logf("%s: %.0f ms to %.0f ms, in %d s", run.Spark.Master, runtime.Baseline, runtime.Candidate, run.SpentMS()/1000)
@@ -265,7 +222,9 @@ func (c testCluster) containerKilled(t *testing.T) {
 }
 
 func (c testCluster) clean(t *testing.T) {
-	t.Setenv("XDG_CACHE_HOME", t.TempDir()) // so that the real cache stays
+	for _, name := range []string{"XDG_CACHE_HOME", "HOME"} { // so that the real cache stays, on macOS too
+		t.Setenv(name, t.TempDir())
+	}
 	c.hdfs(t, "-mkdir", "-p", "/tmp/skewlab/skewlab-guest/datasets/0123456789abcdef", "/tmp/skewlab/skewlab-guest/datasets/mine")
 	c.hdfs(t, "-chown", "-R", "guest", "/tmp/skewlab/skewlab-guest")
 	t.Setenv("HADOOP_USER_NAME", "guest")

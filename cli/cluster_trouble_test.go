@@ -3,11 +3,9 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"strings"
 	"syscall"
@@ -33,6 +31,12 @@ func intrude(t *testing.T, queue string, seconds int) *exec.Cmd {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() {
+		if cmd.ProcessState == nil { // the test failed before it waited
+			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
+			_ = cmd.Wait()
+		}
+	})
 	return cmd
 }
 
@@ -116,45 +120,6 @@ func (c testCluster) stops(t *testing.T) {
 
 func (c testCluster) kills(t *testing.T) {
 	killAndResume(t, "--cluster", c.with(t))
-}
-
-func TestKillsLoseNothing(t *testing.T) {
-	slow(t)
-	onSpark(t)
-	killAndResume(t)
-}
-
-// killAndResume kills skewlab ten times, from its start to the middle of a second launch, and resumes each time.
-func killAndResume(t *testing.T, flags ...string) {
-	save(t, "e.yaml", sleeper(1)+", threshold: 0, mode: cold}")
-	began := time.Now()
-	launch(t, 0, 1, "e.yaml", append(flags, "--budget", "1h")...)
-	usual, before := time.Since(began), openRun(t)
-	random := rand.New(rand.NewPCG(7, uint64(len(flags))))
-	for kill, tenth := range random.Perm(10) {
-		cmd := process(t, "resume", "run")
-		wait := background(t, cmd)
-		time.Sleep(time.Duration(1.3 * (float64(tenth) + random.Float64()) / 10 * float64(usual)))
-		if tenth == 5 {
-			contains(t, skewlab(t, 2, "resume", "run").stderr, "another skewlab is writing")
-		}
-		if err := cmd.Process.Kill(); err != nil {
-			t.Fatal(err)
-		}
-		wait(-1)
-		after := openRun(t)
-		if n := len(before.Trials); len(after.Trials) < n || !reflect.DeepEqual(after.Trials[:n], before.Trials) {
-			t.Fatalf("kill %d turned %+v into %+v", kill, before.Trials, after.Trials)
-		}
-		before = after
-	}
-	skewlab(t, 0, "resume", "run", "--launches", "1")
-	run := openRun(t)
-	logs, _ := filepath.Glob("run/eventlogs/*")
-	t.Logf("%d launches were recorded between the kills", len(before.Launches)-1)
-	if n := len(run.Launches); n != len(before.Launches)+1 || count(run, results.OK) != n || len(logs) != n || strings.Count(read(t, "run/trials.jsonl"), "\n") != n {
-		t.Errorf("%d launches have the logs %q and the trials\n%s", n, logs, read(t, "run/trials.jsonl"))
-	}
 }
 
 func (c testCluster) managerAway(t *testing.T) {

@@ -29,7 +29,7 @@ func (a *app) compareCommand() *ucli.Command {
 			thresholdFlag(), failOnFlag(), formatFlag("html", "markdown", "csv"),
 		},
 		Action: func(ctx context.Context, cmd *ucli.Command) error {
-			measure := results.Measure{Threshold: 0.05, Objective: cmd.String("objective")}
+			measure := results.Measure{Threshold: results.DefaultThreshold, Objective: cmd.String("objective")}
 			if err := overrideThreshold(cmd, &measure.Threshold); err != nil {
 				return err
 			}
@@ -65,7 +65,7 @@ func (a *app) compareLogs(ctx context.Context, cmd *ucli.Command, measure result
 	}); err != nil {
 		return err
 	}
-	return g.check(a.progress, r.Report)
+	return a.passGate(g, r.Report)
 }
 
 func (a *app) compareTrials(ctx context.Context, cmd *ucli.Command, measure results.Measure) error {
@@ -101,5 +101,5 @@ func (a *app) compareTrials(ctx context.Context, cmd *ucli.Command, measure resu
 	}); err != nil {
 		return err
 	}
-	return g.check(a.progress, r)
+	return a.passGate(g, r)
 }

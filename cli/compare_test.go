@@ -9,8 +9,6 @@ import (
 	"testing"
 )
 
-func knownCause(name string) string { return filepath.Join(shared, "eventlogs", "known-cause", name) }
-
 // stretchedLogs writes a real log once for each factor, as other applications that took that many times as long.
 func stretchedLogs(t *testing.T, factors ...float64) string {
 	t.Helper()
@@ -54,6 +52,7 @@ func TestCompareTrials(t *testing.T) {
 	contains(t, skewlab(t, exitDone, "compare", "--trials", file, "--threshold", "30%").stdout, "Keep the baseline")
 	contains(t, skewlab(t, exitFlagged, "compare", "--trials", file, "--fail-on", "worse", "--fail-on", "cents=worse").stderr, "big is worse in cents")
 	contains(t, skewlab(t, exitDone, "compare", "--trials", file, "--fail-on", "gc_ms=worse").stderr, "not measured")
+	contains(t, skewlab(t, exitDone, "compare", "--trials", file, "--fail-on", "vcore_seconds=worse").stderr, "not measured")
 
 	cmd := process(t, "compare", "--trials", "-")
 	cmd.Stdin = strings.NewReader(lines.String())

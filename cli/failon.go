@@ -1,37 +1,24 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	ucli "github.com/urfave/cli/v3"
 
 	"skewlab/input"
-	"skewlab/results"
 	"skewlab/results/verdict"
 )
-
-// trialMetrics are the metrics that skewlab itself measures.
-var trialMetrics = []string{
-	results.RuntimeMS, results.GCMS, results.CPUMS, results.TaskMS, results.LongestTaskMS,
-	results.ShuffleReadBytes, results.ShuffleWriteBytes, results.DiskSpillBytes, results.InputBytes, results.InputRows,
-	results.JVMPauseMS, results.MinorGCs, results.MajorGCs, results.PeakHeapBytes,
-}
 
 func failOnFlag() ucli.Flag {
 	return &ucli.StringSliceFlag{Name: "fail-on", Usage: "exit 3 when an arm is shown worse: `RULE` is worse, for the objective, or METRIC=worse"}
 }
 
-// gate holds the metrics in which no arm may be worse. "" stands for the objective.
-type gate []string
-
 // parseGate reads --fail-on. It knows skewlab's own metrics, and any others that are given.
-func parseGate(cmd *ucli.Command, others ...string) (gate, error) {
+func parseGate(cmd *ucli.Command, others ...string) (verdict.Gate, error) {
 	const worse = string(verdict.Worse)
-	var g gate
+	var g verdict.Gate
 	for _, rule := range cmd.StringSlice("fail-on") {
 		metric, named := strings.CutSuffix(rule, "="+worse)
 		if !named {
@@ -53,7 +40,7 @@ func parseGate(cmd *ucli.Command, others ...string) (gate, error) {
 }
 
 func knownMetric(flag, metric string, others []string) error {
-	known := slices.Concat(trialMetrics, others)
+	known := slices.Concat(verdict.Metrics(), others)
 	if slices.Contains(known, metric) {
 		return nil
 	}
@@ -61,44 +48,13 @@ func knownMetric(flag, metric string, others []string) error {
 	return input.Errorf("%s: unknown metric %q; %s", flag, metric, input.Suggest(metric, slices.Compact(known)))
 }
 
-// check writes a line for each match, and returns errFlagged if there is one or an arm is invalid.
-// It also says where it had nothing to judge by, since a gate that cannot close looks like one that passed.
-func (g gate) check(w io.Writer, r *verdict.Report) error {
-	var metrics []string
-	for _, metric := range g {
-		if metric = cmp.Or(metric, r.Objective); !slices.Contains(metrics, metric) {
-			metrics = append(metrics, metric)
-		}
+// passGate returns errFlagged if the gate matches or an arm is invalid.
+func (a *app) passGate(g verdict.Gate, r *verdict.Report) error {
+	matched, lines := g.Check(r)
+	for _, line := range lines {
+		fmt.Fprintln(a.progress, "skewlab:", strings.ReplaceAll(line, "\n", " "))
 	}
-	flagged := r.Invalid()
-	for _, c := range r.Comparisons {
-		arm := c.Arm
-		if len(c.Cell) > 0 {
-			arm += " (" + c.Cell.String() + ")"
-		}
-		for _, metric := range metrics {
-			var text string
-			switch m := c.Metrics[metric]; {
-			case c.Arm == results.Control: // the baseline again, so no change is to blame
-				continue
-			case !c.Valid:
-				text = fmt.Sprintf("--fail-on cannot judge %s of %s, which is invalid", metric, arm)
-			case m.Verdict == verdict.Worse:
-				flagged, text = true, fmt.Sprintf("--fail-on matched: %s is worse in %s", arm, metric)
-				if m.Ratio != nil {
-					text += ", by " + verdict.Percent(*m.Ratio-1)
-				}
-			case m.Candidate == nil:
-				text = fmt.Sprintf("--fail-on cannot judge %s of %s, which was not measured", metric, arm)
-			case m.Verdict == verdict.Inconclusive:
-				text = fmt.Sprintf("--fail-on did not match, but %s of %s is inconclusive", metric, arm)
-			default:
-				continue
-			}
-			fmt.Fprintln(w, "skewlab:", strings.ReplaceAll(printable(text), "\n", " "))
-		}
-	}
-	if flagged {
+	if matched || r.Invalid() {
 		return errFlagged
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/mattn/go-runewidth"
 	ucli "github.com/urfave/cli/v3"
 
@@ -87,7 +88,7 @@ type generated struct {
 func (g generated) text(dataset *generator.Dataset) string {
 	var out strings.Builder
 	for _, t := range g.Tables {
-		fmt.Fprintf(&out, "%s: %s rows, %s in %d files\n", t.Name, humanize.Comma(t.Rows), humanize.IBytes(uint64(t.Bytes)), len(t.Files))
+		fmt.Fprintf(&out, "%s: %s rows, %s in %s\n", t.Name, humanize.Comma(t.Rows), humanize.IBytes(uint64(t.Bytes)), english.Plural(len(t.Files), "file", ""))
 		skews := slices.DeleteFunc(slices.Clone(g.Skew), func(s generator.Skew) bool { return s.Table != t.Name })
 		for _, s := range skews[:min(len(skews), shownSkews)] {
 			writeSkew(&out, s, float64(dataset.Table(t.Name).Rows))

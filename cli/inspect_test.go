@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 	"unicode"
@@ -18,8 +17,6 @@ type inspectJSON struct {
 	Findings     []map[string]any
 	Hints        []any
 }
-
-func eventLog(name string) string { return filepath.Join(shared, "eventlogs", name) }
 
 func TestInspectTotals(t *testing.T) {
 	logs := decode[map[string]map[string]any](t, read(t, eventLog("public/expected.json")))

@@ -71,22 +71,22 @@ func madeUpRun(t *testing.T, arms []madeUpArm, shares ...string) string {
 	random := rand.New(rand.NewPCG(1, 2))
 	for n := 1; n <= 5; n++ {
 		launch, trials := results.Launch{Number: n, WallMS: 40_000}, []results.Trial{}
-		for round := range 3 {
+		for block := range 3 {
 			for _, i := range random.Perm(len(run.Arms)) {
 				a := arms[i%len(arms)]
 				ms := 1600 * (1 + (a.ratio-1)*float64(i/len(arms)+1)/float64(cells)) * (1 + (0.01+a.noise)*(2*random.Float64()-1))
-				trial := results.Trial{Arm: a.name, Cell: run.Arms[i].Cell, Launch: n, Block: 3*n + round, Status: results.OK, Metrics: map[string]float64{
+				trial := results.Trial{Arm: a.name, Cell: run.Arms[i].Cell, Launch: n, Block: 3*n + block, Status: results.OK, Metrics: map[string]float64{
 					results.RuntimeMS: ms, results.CPUMS: 1700 + 500*(1-a.ratio) + 30*random.Float64(), results.LongestTaskMS: 0.8 * ms, results.TaskMS: 2 * ms,
 					results.GCMS: float64(20 + random.IntN(9)), results.ShuffleWriteBytes: 2e6 + 1e4*float64(i), results.DiskSpillBytes: 0,
 				}}
 				switch {
-				case a.fault == "fails" && n+round > 1:
+				case a.fault == "fails" && n+block > 1:
 					continue
 				case a.fault == "fails":
 					trial.Status, trial.Reason, trial.Metrics = results.Failed, "java.lang.OutOfMemoryError: Java heap space", nil
-				case round == 0:
+				case block == 0:
 					trial.Status, trial.Metrics[results.RuntimeMS] = results.Warmup, ms+800*a.ratio
-				case a.fault == "disturbed" && n == 2 && round == 1:
+				case a.fault == "disturbed" && n == 2 && block == 1:
 					trial.Status, trial.Reason = results.Disturbed, "2 of its executors were preempted"
 				}
 				trials = append(trials, trial)

@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"skewlab/results"
 )
 
 // TestMain lets the test binary stand in for skewlab, so that tests can signal it.
@@ -22,6 +25,10 @@ func TestMain(m *testing.M) {
 var shared, _ = filepath.Abs("../../shared")
 
 func example(name string) string { return filepath.Join(shared, "examples", name) }
+
+func eventLog(name string) string { return filepath.Join(shared, "eventlogs", name) }
+
+func knownCause(name string) string { return eventLog("known-cause/" + name) }
 
 type outcome struct {
 	code           int
@@ -114,4 +121,48 @@ func (r reportJSON) arm(t *testing.T, name string) comparisonJSON {
 	}
 	t.Fatalf("no arm %s in %+v", name, r)
 	return comparisonJSON{}
+}
+
+func command(t *testing.T, name string, args ...string) string {
+	t.Helper()
+	out, err := exec.Command(name, args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s %q: %v\n%s", name, args, err, out)
+	}
+	return string(out)
+}
+
+func await(t *testing.T, what string, happened func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(4 * time.Minute); !happened(); time.Sleep(200 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited in vain for %s", what)
+		}
+	}
+}
+
+func count(run *results.Run, status results.Status) (n int) {
+	for _, trial := range run.Trials {
+		if trial.Status == status {
+			n++
+		}
+	}
+	return n
+}
+
+// background starts skewlab, and returns a function that waits for its exit code and gives all that it printed.
+func background(t *testing.T, cmd *exec.Cmd) func(code int) string {
+	t.Helper()
+	var output strings.Builder
+	cmd.Stdout, cmd.Stderr = &output, &output
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	return func(code int) string {
+		t.Helper()
+		if err := cmd.Wait(); cmd.ProcessState.ExitCode() != code {
+			t.Fatalf("ended with %v, want %d\n%s", err, code, output.String())
+		}
+		return output.String()
+	}
 }

@@ -18,6 +18,7 @@ func (a *app) planCommand() *ucli.Command {
 			if err := arguments(cmd, 1, 1); err != nil {
 				return err
 			}
+			defer collectLess()()
 			e, err := experiments.Load(cmd.Args().First())
 			if err != nil {
 				return err

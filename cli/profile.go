@@ -36,7 +36,7 @@ func (a *app) profile(ctx context.Context, cmd *ucli.Command) error {
 	if len(cmd.StringSlice("key")) == 0 {
 		return input.Errorf("profile needs --key, the column that your job joins or groups by")
 	}
-	summary, err := a.summarise(ctx, cmd)
+	summary, err := a.summarize(ctx, cmd)
 	if err != nil {
 		return err
 	}
@@ -53,8 +53,8 @@ func (a *app) profile(ctx context.Context, cmd *ucli.Command) error {
 	})
 }
 
-// summarise reads the data that the command names.
-func (a *app) summarise(ctx context.Context, cmd *ucli.Command) (*profile.Summary, error) {
+// summarize reads the data that the command names.
+func (a *app) summarize(ctx context.Context, cmd *ucli.Command) (*profile.Summary, error) {
 	summary, err := profile.Scan(ctx, cmd.Args().Slice(), cmd.StringSlice("key"), func(bytes, total int64) {
 		a.progress.status(fmt.Sprintf("profiling: %d%%", 100*bytes/total))
 	})

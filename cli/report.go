@@ -29,6 +29,7 @@ func (a *app) reportCommand() *ucli.Command {
 			if err != nil {
 				return err
 			}
+			defer collectLess()()
 			run, err := results.Open(dir)
 			if err != nil {
 				return err
@@ -95,7 +96,7 @@ func (a *app) report(cmd *ucli.Command, run *results.Run, dir string, keep bool)
 	if err != nil {
 		return err
 	}
-	return gate.check(a.progress, r)
+	return a.passGate(gate, r)
 }
 
 // writers holds what writes each format that is neither JSON nor a document.

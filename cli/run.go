@@ -12,6 +12,7 @@ import (
 
 	"skewlab/experiments"
 	"skewlab/results"
+	"skewlab/results/report/terminal"
 	"skewlab/runner"
 )
 
@@ -52,7 +53,7 @@ func runFlags() []ucli.Flag {
 }
 
 func launchesFlag() ucli.Flag {
-	return &ucli.Uint16Flag{Name: "launches", Usage: "pause after `N` launches, as to see that all arms run", HideDefault: true}
+	return &ucli.Uint16Flag{Name: "launches", Usage: "pause after `N` launches", HideDefault: true}
 }
 
 // applyPlanFlags lets the command line win over the file.
@@ -98,6 +99,9 @@ func (a *app) finish(cmd *ucli.Command, folder *results.Folder, runErr error) er
 	a.progress.clear()
 	err := a.report(cmd, folder.Run, folder.Dir, true)
 	fmt.Fprintln(a.progress, "The run is kept in", folder.Dir)
+	if runErr != nil || folder.Run.Stopped == runner.Paused {
+		fmt.Fprintln(a.progress, "To go on:", terminal.Shell("skewlab", "resume", folder.Dir))
+	}
 	if runErr != nil {
 		return runErr
 	}

@@ -29,7 +29,7 @@ func onSpark(t *testing.T) {
 	t.Chdir(dir)
 	t.Cleanup(func() {
 		processes, err := exec.Command("ps", "-eww", "-o", "args").Output()
-		if err != nil || bytes.Contains(processes, []byte(filepath.Dir(dir))) {
+		if err != nil || bytes.Contains(processes, []byte(filepath.Dir(filepath.Dir(dir)))) {
 			t.Errorf("%v; still running:\n%s", err, processes)
 		}
 	})
@@ -49,7 +49,7 @@ var isSlow = os.Getenv("SKEWLAB_TEST_SLOW") != ""
 // slow is for the checks that take too long for CI.
 func slow(t *testing.T) {
 	t.Helper()
-	if !isSlow {
+	if !isSlow || testing.Short() {
 		t.Skip("runs under scripts/test --slow")
 	}
 }

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -31,36 +29,4 @@ func TestVariablesThatCannotTakeEffectAreRefused(t *testing.T) {
 	contains(t, skewlab(t, 2, "run", "e.yaml").stderr, "did you mean spark.sql.shuffle.partitions?")
 	save(t, "e.yaml", strings.Replace(shortQuery, "SELECT", "SET spark.sql.shuffle.partitions=2; SELECT", 1)+"vary: {spark.sql.shuffle.partitions: [4]}")
 	contains(t, skewlab(t, 2, "run", "e.yaml").stderr, "spark.sql.shuffle.partitions cannot take effect: this statement overrides it")
-}
-
-func TestResumeAddsLaunchesAndStoresNoSecret(t *testing.T) {
-	onSpark(t)
-	save(t, "e.yaml", shortQuery+`  spark.hadoop.fs.s3a.secret.key: hunter2é
-  spark.local.dir: `+t.TempDir()+`
-  spark.mysite.team: data
-vary: {spark.sql.parquet.mergeSchema: [true]}
-cluster: {known_settings: spark.mysite.*}
-measure: {control: true}`)
-	first := launch(t, 0, 1, "e.yaml")
-	before := openRun(t)
-	// As after a crash: a launch that was never recorded, and half a line.
-	save(t, "run/trials.jsonl", read(t, "run/trials.jsonl")+`{"arm":"control","launch":99,"status":"ok"}`+"\n"+`{"arm":"base`)
-	second := skewlab(t, 0, "resume", "run", "--launches", "1")
-	after := openRun(t)
-	if len(after.Launches) <= len(before.Launches) || after.Trials[len(before.Trials)].Launch != len(before.Launches)+1 {
-		t.Errorf("%d launches became %d:\n%s", len(before.Launches), len(after.Launches), read(t, "run/trials.jsonl"))
-	}
-	contains(t, second.stdout, "the baseline's very plan")
-	files, _ := filepath.Glob("run/*.json*")
-	shown := first.stdout + first.stderr + second.stdout + second.stderr + skewlab(t, 0, "plan", "e.yaml").stdout
-	for _, file := range files {
-		shown += read(t, file)
-	}
-	if strings.Contains(shown, "hunter2") {
-		t.Error("the secret was shown or stored")
-	}
-	if err := os.Remove("e.yaml"); err != nil {
-		t.Fatal(err)
-	}
-	contains(t, skewlab(t, 2, "resume", "run").stderr, "is a secret, which a run does not store")
 }

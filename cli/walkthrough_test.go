@@ -14,10 +14,10 @@ var (
 	codeBlock       = regexp.MustCompile("(?s)```(sh|yaml)\n(.*?)```")
 )
 
-// walk saves a walk-through's files and runs its commands in a shell, each run for one launch. It returns what each block printed.
+// walk saves a walk-through's files and runs its commands in a shell, each run for one launch unless it says otherwise. It returns what each block printed.
 func walk(t *testing.T, page string) (printed []string) {
 	t.Helper()
-	shim := fmt.Sprintf(`skewlab() { case $1 in run | resume) set -- "$@" --launches 1 ;; esac; SKEWLAB_TEST_MAIN=1 %q "$@"; }`, process(t).Path)
+	shim := fmt.Sprintf(`skewlab() { case $* in *--launches*) ;; run\ * | resume\ *) set -- "$@" --launches 1 ;; esac; SKEWLAB_TEST_MAIN=1 %q "$@"; }`, process(t).Path)
 	for _, block := range codeBlock.FindAllStringSubmatch(read(t, filepath.Join(walkThroughs, page)), -1) {
 		if name, _, _ := strings.Cut(block[2], "\n"); block[1] == "yaml" {
 			save(t, strings.TrimPrefix(name, "# "), block[2])
@@ -52,7 +52,7 @@ func TestTheSaltWalkThrough(t *testing.T) {
 
 func (c testCluster) walkThrough(t *testing.T) {
 	before := c.hdfs(t, "-ls", "-R", "/warehouse")
-	contains(t, strings.Join(walk(t, "queue.md"), "\n"), "ran in root.bench", "Resuming partitions after 1 launches", "in all")
+	contains(t, strings.Join(walk(t, "queue.md"), "\n"), "ran in root.bench", "Resuming partitions after 2 launches", "in all")
 	if after := c.hdfs(t, "-ls", "-R", "/warehouse"); after != before {
 		t.Errorf("the table was\n%sand is\n%s", before, after)
 	}

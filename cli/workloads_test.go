@@ -105,9 +105,7 @@ func TestSparkVersionIsAVariable(t *testing.T) {
 	logs, _ := filepath.Glob("run/eventlogs/*")
 	versions := map[string]bool{}
 	for _, log := range logs {
-		versions[decode[struct {
-			Version string `json:"spark_version"`
-		}](t, skewlab(t, 0, "inspect", log, "--format", "json").stdout).Version] = true
+		versions[decode[inspectJSON](t, skewlab(t, 0, "inspect", log, "--format", "json").stdout).SparkVersion] = true
 	}
 	if !versions["3.5.5"] || !versions["4.1.2"] || !r.arm(t, "spark_version=4.1.2").Valid {
 		t.Errorf("ran on %v: %+v", versions, r)

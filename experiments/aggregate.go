@@ -162,8 +162,8 @@ func aggregateHash(g grouped, all []aggregation, c *cure) (string, error) {
 		name, _ := unquoteName(distinct[0])
 		if i := g.index(name); i >= 0 && slices.Contains(g.key, g.Columns[i]) {
 			return "", c.saltAt.Errorf("salt: %s is part of the key, so all of a key's rows would get one salt; count another column", distinct[0])
-		} else if i >= 0 && g.spec != nil && valuesIn(&g.spec.Columns[i]) < float64(c.salt) {
-			c.notes = append(c.notes, fmt.Sprintf("A distinct count gives each value one salt, and %s has only %.0f values to spread.", distinct[0], valuesIn(&g.spec.Columns[i])))
+		} else if i >= 0 && g.spec != nil && g.valuesIn(g.Columns[i]) < float64(c.salt) {
+			c.notes = append(c.notes, fmt.Sprintf("A distinct count gives each value one salt, and %s has in effect only %.0f values to spread.", distinct[0], g.valuesIn(g.Columns[i])))
 		}
 		return fmt.Sprintf("CAST(pmod(xxhash64(%s), %d) AS int)", distinct[0], c.salt), nil
 	}

@@ -44,10 +44,7 @@ func hashOf(columns []Column, factor int) string {
 
 // saltFor writes the salt of a table's rows, given their hash. Null keys get one if nullsCount.
 func (c *cure) saltFor(t Table, key []Column, hash string, nullsCount bool) (string, error) {
-	if variety := t.variety(key); variety < float64(c.salt) && variety > 0 {
-		c.notes = append(c.notes, fmt.Sprintf("The heaviest key of %s has only about %.0f different rows, and a hash of the row "+
-			"cannot spread it over more salts than that. Add a column that tells its rows apart.", t.Name, variety))
-	}
+	c.noteAlike(t, key)
 	if c.allKeys {
 		return hash, nil
 	}
@@ -55,5 +52,20 @@ func (c *cure) saltFor(t Table, key []Column, hash string, nullsCount bool) (str
 	if heavy == "false" {
 		return "", c.saltAt.Errorf("salt: table %s has no hot key in %s; to salt every key, set `salt_keys: all`", t.Name, commas(columnNames(key)))
 	}
+	c.noteGenerated(t)
 	return fmt.Sprintf("IF(%s, %s, 0)", heavy, hash), nil
+}
+
+func (c *cure) noteAlike(t Table, key []Column) {
+	if variety := t.variety(key); variety < float64(c.salt) && variety > 0 {
+		c.notes = append(c.notes, fmt.Sprintf("The heaviest key of %s has in effect only about %.0f different rows, and a hash of the row "+
+			"cannot spread it over more salts than that. Add a column that tells its rows apart.", t.Name, variety))
+	}
+}
+
+// noteGenerated is for SQL that names a table's hot keys. With the wrong ones it would run, and cure nothing.
+func (c *cure) noteGenerated(t Table) {
+	if t.spec != nil {
+		c.notes = append(c.notes, "The SQL names the hot keys of generated data. For real tables, put in theirs, which skewlab profile --real-values shows.")
+	}
 }

@@ -7,14 +7,14 @@ import (
 )
 
 // distributions describes the keys that the workload gathers rows by, for reports. The user's own
-// SQL or application names none, so there it takes the generated columns that were made uneven.
+// SQL or application may name none, and then it takes the generated columns that were made uneven.
 func (w *Workload) distributions(tables []Table) []results.Keys {
 	var all []results.Keys
 	for _, t := range tables {
 		keys := w.keysOf(t.Name)
 		if w.Key == nil && t.spec != nil {
 			for _, c := range t.spec.Columns {
-				if len(c.Hot) > 0 || c.Zipf > 0 || (c.NullCount > 0 && (c.Keys != nil || c.References != nil)) {
+				if c.Skewed() {
 					keys = append(keys, []string{c.Name})
 				}
 			}

@@ -41,7 +41,9 @@ func (b *builder) checkUse(arm *Arm) error {
 	if _, varied := arm.Changes["salt"]; varied && !arm.usesSalt && arm.values.salt() > 1 {
 		return arm.values.nodes["salt"].Errorf("%s cannot take effect: its SQL or arguments have no ${salt}; write that where the factor belongs", arm.Label())
 	}
-	work := strings.ToLower(commas(slices.Concat(arm.Arguments, each(arm.Statements, func(s Statement) string { return s.SQL }))))
+	work := func() string {
+		return strings.ToLower(commas(slices.Concat(arm.Arguments, each(arm.Statements, func(s Statement) string { return s.SQL }))))
+	}
 	for _, change := range arm.values.under(dataPrefix) {
 		table, _, _ := strings.Cut(strings.TrimPrefix(change.Key, dataPrefix), ".")
 		referred := func(t Table) bool { // by a column of another table, whose keys then change with it
@@ -50,7 +52,7 @@ func (b *builder) checkUse(arm *Arm) error {
 			})
 		}
 		if _, varied := arm.Changes[change.Key]; varied && arm.Dataset.Table(table) != nil && !arm.unread &&
-			!strings.Contains(work, strings.ToLower(table)) && !slices.ContainsFunc(arm.Tables, referred) {
+			!strings.Contains(work(), strings.ToLower(table)) && !slices.ContainsFunc(arm.Tables, referred) {
 			return change.Errorf("%s cannot take effect: the workload does not read table %s", change.Key, table)
 		}
 	}

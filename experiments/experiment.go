@@ -49,10 +49,10 @@ type Measure struct {
 	Seed      int64          `yaml:"seed"`
 }
 
-// DefaultMeasure is `measure` where a file leaves it out.
-func DefaultMeasure() Measure {
+// defaultMeasure is `measure` where a file leaves it out.
+func defaultMeasure() Measure {
 	return Measure{
-		Threshold: 0.05, Alpha: 0.05, Objective: results.RuntimeMS,
+		Threshold: results.DefaultThreshold, Alpha: results.DefaultAlpha, Objective: results.RuntimeMS,
 		Budget: input.Duration(time.Hour), Mode: "auto", Check: true,
 	}
 }
@@ -77,7 +77,7 @@ func Load(path string) (*Experiment, error) {
 
 // Parse reads an experiment, and changes node so that it stands without the files that it names.
 func Parse(node *input.Node) (*Experiment, error) {
-	e := &Experiment{Measure: DefaultMeasure(), Scale: 1}
+	e := &Experiment{Measure: defaultMeasure(), Scale: 1}
 	if node.Get("workload") == nil && node.Get("vary") == nil && node.Get("tables") != nil {
 		return nil, node.Errorf("this is a dataset file; name it under `dataset` in an experiment file, or give it to `skewlab generate`")
 	}

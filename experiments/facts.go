@@ -123,6 +123,11 @@ func (p *Plan) Questions() Questions {
 			q.Settings[s.key] = []string{s.otherwise}
 		}
 	}
+	for key := range thresholds { // likewise
+		if p.Experiment.Scale < 1 && q.Settings[key] == nil {
+			q.Settings[key] = []string{"1m"}
+		}
+	}
 	if p.Experiment.Cluster.Local() {
 		q.JavaOptions = q.Settings[driverOptions]
 	}

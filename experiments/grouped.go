@@ -16,14 +16,11 @@ type grouped struct {
 }
 
 func (w *Workload) groupedSQL(tables []Table, compute []string, c *cure) (string, error) {
-	table, err := findTable(tables, w.Table, w.Node.At("table"))
+	table, key, err := w.keyed(tables)
 	if err != nil {
 		return "", err
 	}
-	g := grouped{Table: table, compute: compute}
-	if g.key, err = table.find(w.Key, w.Node.At("key")); err != nil {
-		return "", err
-	}
+	g := grouped{table, key, compute}
 	if why := notForGroups[c.strategy]; why != "" {
 		return "", c.strategyAt.Errorf("%s cannot cure a workload of kind %s: %s", c.strategy, w.Kind, why)
 	}
@@ -90,7 +87,7 @@ func (w *Workload) topN(g grouped, order string, c *cure) (string, error) {
 }
 
 // byPosition matches the functions whose value depends on the order of ties. To the others, ties are peers.
-var byPosition = regexp.MustCompile(`(?i)^(row_number|lag|lead|ntile|first|last|nth_value|first_value|last_value|collect_list)\b`)
+var byPosition = regexp.MustCompile(`(?i)^(row_number|lag|lead|ntile|first|last|nth_value|first_value|last_value|any_value|collect_list|array_agg)\b`)
 
 var aliased = regexp.MustCompile("(?is)^(.*?)(?:\\s+as\\s+(\\w+|`(?:[^`]|``)+`))?$")
 
@@ -103,12 +100,19 @@ func (w *Workload) window(g grouped, order, total string, c *cure) (string, erro
 	for i, text := range g.compute {
 		m := aliased.FindStringSubmatch(strings.TrimSpace(text))
 		window := "PARTITION BY " + commas(each(g.key, Column.quoted))
-		if order != "" && byPosition.MatchString(m[1]) {
+		switch positional := byPosition.MatchString(m[1]); {
+		case order == "" && positional:
+			return "", w.Node.At("compute").Errorf("%s rests on the order of each key's rows; give the workload an `order_by`", m[1])
+		case positional:
 			window += " ORDER BY " + total
-		} else if order != "" {
+		case order != "":
 			window += " ORDER BY " + order
 		}
-		computed = append(computed, m[1]+" OVER ("+window+") AS "+cmp.Or(m[2], unusedName(fmt.Sprintf("value%d", i+1), g.Table)))
+		value := m[1] + " OVER (" + window + ")"
+		if strings.HasPrefix(strings.ToLower(value), "collect_set") {
+			value = "array_sort(" + value + ")"
+		}
+		computed = append(computed, value+" AS "+cmp.Or(m[2], unusedName(fmt.Sprintf("value%d", i+1), g.Table)))
 	}
 	return fmt.Sprintf("SELECT *,\n  %s\nFROM %s", strings.Join(computed, ",\n  "), g.View()), nil
 }

@@ -24,14 +24,14 @@ func (a *Arm) Implies(d compare.Difference) bool {
 	case compare.KindSetting:
 		_, changed := a.Changes[key]
 		sets := func(s Statement) bool { return s.sets == key || s.sets == "*" }
-		// Spark joins a JVM's default options to its extra ones.
-		// Each version of Spark sets some keys itself.
 		_, given := a.AllSettings()[key]
 		ownCode := !given && !slices.Equal(a.Arguments, a.Base.Arguments) // may set it from its arguments
 		shipped := changes("spark.jars", "spark.files", "spark.submit.pyFiles", "spark.archives") && IsFileList(key)
-		return changed || ownCode || shipped || (key == RegisteredRatio && changes("spark.dynamicAllocation.enabled")) ||
-			(changes(sparkVersion) && (!given || strings.HasSuffix(key, "JavaOptions"))) ||
-			changes(strings.Replace(key, "extraJavaOptions", "defaultJavaOptions", 1)) && strings.HasSuffix(key, "JavaOptions") ||
+		javaOptions := strings.HasSuffix(key, "JavaOptions")
+		bySpark := changes(sparkVersion) && (!given || javaOptions) // each version sets some keys itself
+		// Spark joins a JVM's default options to its extra ones.
+		joined := javaOptions && changes(strings.Replace(key, "extraJavaOptions", "defaultJavaOptions", 1))
+		return changed || ownCode || shipped || bySpark || joined || (key == RegisteredRatio && changes("spark.dynamicAllocation.enabled")) ||
 			slices.ContainsFunc(slices.Concat(a.Statements, a.Base.Statements), sets)
 	case compare.KindExecutors:
 		return changes(masterSetting, "spark.executor.", "spark.cores.max", "spark.dynamicAllocation.")

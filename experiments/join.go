@@ -84,6 +84,13 @@ func (j *join) other(s *side) *side {
 
 func (s *side) qualified(c Column) string { return s.alias + "." + QuoteName(c.Name) }
 
+func (s *side) distinctKeys() string {
+	return "SELECT DISTINCT " + commas(each(s.key, Column.quoted)) + " FROM " + s.View()
+}
+
+// where writes a subquery of a side's rows that pass a test.
+func (s *side) where(test string) string { return "SELECT * FROM " + s.View() + " WHERE " + test }
+
 // source writes a side for FROM: its table, or a subquery of it.
 func (s *side) source(subquery string) string {
 	switch {
@@ -93,26 +100,6 @@ func (s *side) source(subquery string) string {
 		return s.View() + " AS " + s.alias
 	}
 	return s.alias
-}
-
-// output writes the select list. A star is spelt out, so that no column of a cure shows in it.
-func (j *join) output() string {
-	if len(j.selected) == 0 {
-		var columns []string
-		for _, s := range j.visible() {
-			columns = append(columns, each(s.Columns, func(c Column) string { return hashable(s.alias+".", c) })...)
-		}
-		return "xxhash64(" + commas(columns) + ") AS row_hash"
-	}
-	return commas(each(j.selected, func(expression string) string {
-		var columns []string
-		for _, s := range j.visible() {
-			if expression == "*" || strings.EqualFold(expression, s.alias+".*") {
-				columns = append(columns, each(s.Columns, s.qualified)...)
-			}
-		}
-		return cmp.Or(commas(columns), expression)
-	}))
 }
 
 // from writes FROM, JOIN and ON, with more columns that must be equal.
@@ -131,15 +118,17 @@ func (j *join) on(alsoEqual ...string) string {
 	return strings.Join(equal, " AND ")
 }
 
+// weight is the rows of a side's heaviest key.
+func (s *side) weight() int64 {
+	if s.preserved { // only there do null keys reach the join
+		return max(s.skew.rows, s.skew.nullRows)
+	}
+	return s.skew.rows
+}
+
 // heavier returns the side whose heavy rows a cure must spread.
 func (j *join) heavier() *side {
-	weight := func(s *side) int64 {
-		if s.preserved { // only there do null keys reach the join
-			return max(s.skew.rows, s.skew.nullRows)
-		}
-		return s.skew.rows
-	}
-	if !j.filters() && (weight(j.right) > weight(j.left) || (weight(j.right) == weight(j.left) && j.kind == "right")) {
+	if left, right := j.left.weight(), j.right.weight(); !j.filters() && (right > left || (right == left && j.kind == "right")) {
 		return j.right
 	}
 	return j.left
@@ -162,20 +151,20 @@ func (j *join) keeping(s *side) string {
 type branch struct {
 	from   string
 	absent *side
+	hint   string
 }
 
 // unmatched gives the rows of s that have no match, given a subquery of them or "" for all.
 func (j *join) unmatched(s *side, subquery string) branch {
 	other := j.other(s)
-	keys := commas(each(other.key, func(c Column) string { return QuoteName(c.Name) }))
-	from := "FROM " + s.source(subquery) + "\nLEFT ANTI JOIN " + other.source("SELECT DISTINCT "+keys+" FROM "+other.View()) + "\n  ON " + j.on()
+	from := "FROM " + s.source(subquery) + "\nLEFT ANTI JOIN " + other.source(other.distinctKeys()) + "\n  ON " + j.on()
 	return branch{from: from, absent: other}
 }
 
 // union selects from all branches at once, so that `select` may hold aggregates.
-func (j *join) union(hint string, branches ...branch) string {
+func (j *join) union(branches ...branch) string {
 	if len(branches) == 1 {
-		return "SELECT " + hint + j.output() + "\n" + branches[0].from
+		return "SELECT " + branches[0].hint + j.output() + "\n" + branches[0].from
 	}
 	parts := each(branches, func(b branch) string {
 		var columns []string
@@ -187,14 +176,12 @@ func (j *join) union(hint string, branches ...branch) string {
 			named := func(c Column) string { return value(c) + " AS " + QuoteName(c.Name) }
 			columns = append(columns, "struct("+commas(each(s.Columns, named))+") AS "+s.alias)
 			for _, c := range s.Columns { // for names that `select` leaves unqualified
-				if len(j.selected) > 0 && (j.filters() || j.other(s).index(c.Name) < 0) {
+				if len(j.selected) > 0 && j.owner(c.Name) == s && !j.isAlias(c.Name) {
 					columns = append(columns, named(c))
 				}
 			}
 		}
-		part := "SELECT " + hint + commas(columns) + "\n" + b.from
-		hint = "" // it is the first branch's
-		return part
+		return "SELECT " + b.hint + commas(columns) + "\n" + b.from
 	})
 	return "SELECT " + j.output() + "\nFROM (\n" + indent(strings.Join(parts, "\nUNION ALL\n")) + "\n)"
 }

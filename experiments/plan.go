@@ -2,12 +2,9 @@ package experiments
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"skewlab/generator"
 	"skewlab/input"
 	"skewlab/results"
 )
@@ -21,27 +18,6 @@ type Plan struct {
 	Arms       []*Arm
 	Notes      []string
 	Measure    results.Measure
-}
-
-// Arm is an arm with all that a launch needs of it. The embedded record holds no secret.
-type Arm struct {
-	results.Arm
-	AtStart    map[string]string // settings that go to spark-submit
-	AtRuntime  map[string]string // settings that the driver applies before each step
-	Dataset    *generator.Dataset
-	Tables     []Table
-	Statements []Statement
-	Cleanup    []string // statements that undo what outlives a trial
-	OwnsTables bool     // its script makes tables, which is safe only in a catalog that ends with the launch
-	Arguments  []string // of an application
-	Spark      string   // its spark_version, or "" for the Spark that is found
-	Base       *Arm     // its cell's baseline
-
-	settings map[string]string
-	values   values
-	choice   choice
-	usesSalt bool
-	unread   bool // its SQL waits for Spark to read the tables
 }
 
 type builder struct {
@@ -73,6 +49,10 @@ func (e *Experiment) Plan(facts *Facts) (*Plan, error) {
 	if e.Scale != 1 && e.Dataset == nil {
 		return nil, input.Errorf("--scale changes generated data, and this experiment has no `dataset`")
 	}
+	if e.Scale < 1 && e.Tables != nil {
+		return nil, e.Tables.Errorf("--scale cannot shrink these tables with the dataset, so Spark would not plan as it does at full size; " +
+			"leave --scale out, or have `skewlab profile` make a dataset of them")
+	}
 	if cost := e.Measure.Objective; (cost == results.VcoreSeconds || cost == results.MemoryMBSeconds) && e.Cluster.Manager() == ThisMachine {
 		return nil, e.Measure.Node.At("objective").Errorf("%s is what executors hold on a cluster; name one with --cluster", cost)
 	}
@@ -100,6 +80,7 @@ func (e *Experiment) Plan(facts *Facts) (*Plan, error) {
 			}
 		}
 		b.show(arm)
+		b.noteThresholds(arm)
 		if facts != nil && (arm == arm.Base || arm.OwnResult) {
 			arm.Keys = b.Workload.distributions(arm.Tables)
 		}
@@ -211,7 +192,7 @@ func (b *builder) arm(chosen []choice) (*Arm, error) {
 func (b *builder) show(a *Arm) {
 	a.SQL, a.Setup, a.Args, a.Salt = nil, nil, nil, a.values.salt()
 	for _, s := range a.Statements {
-		a.Masked = a.Masked || cmp.Or(s.shown, s.SQL) != s.SQL
+		a.Masked = a.Masked || cmp.Or(s.shown, s.SQL) != s.SQL || a.hotKeys != ""
 		if text := b.Hide(cmp.Or(s.shown, s.SQL)); s.Untimed {
 			a.Setup = append(a.Setup, text)
 		} else {
@@ -224,18 +205,6 @@ func (b *builder) show(a *Arm) {
 	for _, argument := range a.Arguments {
 		a.Args = append(a.Args, b.Hide(argument))
 	}
-}
-
-// Script is the arm's SQL as it runs, with the user's keys and secrets.
-func (a *Arm) Script() string {
-	return strings.Join(each(a.Statements, func(s Statement) string { return s.SQL + "\n;\n" }), "")
-}
-
-// AllSettings returns every setting that skewlab gives the arm, secrets too.
-func (a *Arm) AllSettings() map[string]string {
-	all := maps.Clone(a.AtStart)
-	maps.Copy(all, a.AtRuntime)
-	return all
 }
 
 // keep drops the arms that --arms does not name.
@@ -272,12 +241,4 @@ func (p *Plan) Records() []results.Arm {
 		records[i] = arm.Arm
 	}
 	return records
-}
-
-// Label is the arm's name, with its cell.
-func (a *Arm) Label() string {
-	if len(a.Cell) == 0 {
-		return a.Name
-	}
-	return fmt.Sprintf("%s [%s]", a.Name, a.Cell)
 }

@@ -191,7 +191,7 @@ func TestScratchTablesNeedAPrivateCatalog(t *testing.T) {
 			Scripts:  map[string][]StatementFact{"baseline": c.script, "control": c.script},
 		}
 		_, err := plan(twoTables+"workload: {kind: sql, sql: a; b}\nmeasure: {control: true}\nbaseline: "+c.baseline, facts)
-		if (err == nil) != c.allowed {
+		if (err == nil) != c.allowed || err != nil && !strings.Contains(err.Error(), "Nothing was run") {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}
@@ -209,7 +209,42 @@ func TestWindowBreaksTiesOnlyWhereTheyMatter(t *testing.T) {
 
 func TestSaltSaysWhenRowsAreTooAlike(t *testing.T) {
 	p := mustPlan(t, strings.Replace(joinWorkload, "id: {type: int64, sequence: 0}", "id: {type: int64, keys: 3}", 1)+"vary: {salt: [8]}")
-	if len(p.Notes) != 1 || !strings.Contains(p.Notes[0], "only about 3 different rows") {
+	if len(p.Notes) == 0 || !strings.Contains(p.Notes[0], "only about 3 different rows") {
 		t.Error(p.Notes)
+	}
+}
+
+func sqlOf(t *testing.T, text string) (sql string, notes string) {
+	t.Helper()
+	p, err := plan(text, nil)
+	if err != nil {
+		return err.Error(), ""
+	}
+	return p.Arms[len(p.Arms)-1].Script(), strings.Join(p.Notes, "\n")
+}
+
+func TestCuresMeetEachSidesHotKeys(t *testing.T) {
+	const data = `dataset:
+  tables:
+    a: {rows: 1000, columns: {k: {type: int64, keys: 99, hot: [{key: 0, share: 50%}]}, b: {type: int64, sequence: 0}}}
+    b: {rows: 1000, columns: {k: {type: int64, keys: 99, hot: [{key: 7, share: 49%}]}, day: {type: date, min: 2025-01-01, max: 2025-01-02}}}
+    even: {rows: 99, columns: {k: {type: int64, sequence: 0}}}
+`
+	for _, c := range []struct{ workload, vary, sql, note string }{
+		{"join, left: a, right: b", "salt: 8", "FROM b WHERE k IN (7) AND (k IN (0)) IS NOT TRUE", "b has in effect only about 2 different rows"},
+		{"join, left: a, right: b", "strategy: isolate", "BROADCAST(a)", "hot keys of generated data"},
+		{"join, left: a, right: b, type: semi", "salt: 8", "FROM (SELECT DISTINCT k FROM b)", ""},
+		{"join, left: even, right: b, type: semi", "salt: 8", "the hot key is on the right of a semi join", ""},
+		{"join, left: a, right: even, select: ['hash(*)', 'count( * )', 'b * 2', 'struct(even.*)']", "salt: 8", "hash(a.k, a.b, even.k), count( * ), b * 2, struct(even.k)", ""},
+		{"join, left: a, right: b, select: [b, b.day]", "strategy: isolate", "SELECT a.b, b.day", ""},
+		{"window, table: a, compute: [row_number()]", "spark.sql.shuffle.partitions: 8", "give the workload an `order_by`", ""},
+		{"sql, table: b, sql: 'SELECT k IN (${hot_keys}), ${salt} FROM b'", "salt: 8", "k IN (7), 8", ""},
+		{"sql, table: even, sql: 'SELECT k IN (${hot_keys}), ${salt} FROM b'", "salt: 8", "even has no hot key in k", ""},
+		{"join, left: a, right: b", "spark.sql.autoBroadcastJoinThreshold: 1k", "JOIN", "raise them in proportion"},
+	} {
+		sql, notes := sqlOf(t, data+"workload: {key: k, kind: "+c.workload+"}\nvary: {"+c.vary+"}")
+		if !strings.Contains(sql, c.sql) || !strings.Contains(notes, c.note) {
+			t.Errorf("%+v gave\n%s\n%s", c, sql, notes)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package experiments
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"skewlab/input"
 )
@@ -33,7 +34,7 @@ func (b *builder) scaleThresholds(settings map[string]string) {
 		}
 		if !set {
 			value = builtIn
-			if b.facts != nil && b.facts.Settings[key].Default != nil && (*b.facts.Settings[key].Default)[0] != '<' {
+			if b.facts != nil && b.facts.Settings[key].Default != nil && !strings.HasPrefix(*b.facts.Settings[key].Default, "<") {
 				value = *b.facts.Settings[key].Default
 			}
 		}
@@ -43,4 +44,14 @@ func (b *builder) scaleThresholds(settings map[string]string) {
 	}
 	b.note(fmt.Sprintf("The data is scaled by %g, and so are the byte thresholds for broadcasts, AQE and file splits, so that Spark "+
 		"plans as it would at full size. Confirm the finalists at full size with --arms.", b.Scale))
+}
+
+// noteThresholds keeps a size that suits a small dataset from being copied to a large job.
+func (b *builder) noteThresholds(arm *Arm) {
+	for key, value := range arm.Changes {
+		var size input.Size
+		if _, is := thresholds[key]; is && b.Dataset != nil && size.UnmarshalText([]byte(value)) == nil && size > 0 {
+			b.note("Byte thresholds hold for data of the size that the dataset file gives. For a larger job, raise them in proportion.")
+		}
+	}
 }

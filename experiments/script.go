@@ -23,7 +23,12 @@ type Statement struct {
 	shown string      // its text for reports, if that must be another
 }
 
-const outputReference = "${output}"
+const (
+	outputReference  = "${output}"
+	hotKeysReference = "${hot_keys}"
+	// noHotKeys stands for them while Spark classes a statement, which is before it has counted them.
+	noHotKeys = "NULL /* hot keys */"
+)
 
 var placeholder = regexp.MustCompile(`\$\{([^{}]*)\}`)
 
@@ -65,7 +70,7 @@ func withoutCommentedReferences(sql string) string {
 // fill replaces each ${NAME} but the places that only a launch knows. It leaves no other for
 // Spark, whose own substitution could make a write of it.
 func (b *builder) fill(text string, at *input.Node, arm *Arm) (string, error) {
-	known := map[string]string{"output": outputReference}
+	known := map[string]string{"output": outputReference, "hot_keys": hotKeysReference}
 	for _, t := range arm.Tables {
 		known[t.Name] = "${" + t.Name + "}"
 	}
@@ -95,7 +100,26 @@ func (b *builder) fill(text string, at *input.Node, arm *Arm) (string, error) {
 		}
 		return "", at.Errorf("%s has no value here; give params.%s one under `baseline`, and name no parameter inside another", m[0], m[1])
 	}
+	if strings.Contains(filled, hotKeysReference) {
+		return filled, b.findHotKeys(arm, at)
+	}
 	return filled, nil
+}
+
+// findHotKeys gives an arm its ${hot_keys}. Only a launch fills that in, so no report shows a user's keys.
+func (b *builder) findHotKeys(arm *Arm, at *input.Node) error {
+	w := &b.Workload
+	if w.Table == "" || len(w.Key) != 1 {
+		return at.Errorf("%s needs a `table` and a `key` of one column under `workload`", hotKeysReference)
+	}
+	table, key, err := w.keyed(arm.Tables)
+	if key == nil {
+		return err
+	}
+	if arm.hotKeys = table.skew(key).literals(0, key[0]); arm.hotKeys == "" {
+		return at.Errorf("table %s has no hot key in %s, so %s would be empty", table.Name, key[0].Name, hotKeysReference)
+	}
+	return nil
 }
 
 // Places is where one execution of an arm finds its generated tables, and may write. Each has a scheme.
@@ -112,9 +136,12 @@ func (p Places) Location(t Table) string {
 	return p.Dataset + "/" + t.Name
 }
 
-// Fill replaces ${output}, and ${TABLE} for each of an arm's tables.
+// Fill replaces ${output}, ${hot_keys}, and ${TABLE} for each of an arm's tables.
 func (p Places) Fill(text string, arm *Arm) string {
-	pairs := []string{outputReference, p.Output}
+	pairs := []string{outputReference, p.Output, hotKeysReference, arm.hotKeys}
+	if p == Rehearsal {
+		pairs[3] = noHotKeys
+	}
 	for _, t := range arm.Tables {
 		pairs = append(pairs, "${"+t.Name+"}", p.Location(t))
 	}

@@ -3,7 +3,6 @@ package experiments
 import (
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"skewlab/generator"
@@ -16,9 +15,11 @@ type skew struct {
 	nullRows int64      // if null is a heavy key
 }
 
-func (t Table) skew(key []Column) skew {
-	s := skew{hot: make([][]string, len(key))}
-	for _, heavy := range t.heavyKeys(key) {
+func (t Table) skew(key []Column) skew { return skewOf(t.heavyKeys(key), len(key)) }
+
+func skewOf(keys []generator.KeyCount, columns int) skew {
+	s := skew{hot: make([][]string, columns)}
+	for _, heavy := range keys {
 		if heavy.Null {
 			s.nullRows += heavy.Rows
 			continue
@@ -40,11 +41,15 @@ func (s skew) isHot(key []Column) string {
 		return "false"
 	}
 	var tests []string
-	for i, values := range s.hot {
-		literals := each(values, func(v string) string { return Literal(v, key[i].Type) })
-		tests = append(tests, key[i].quoted()+" IN ("+commas(literals)+")")
+	for i, c := range key {
+		tests = append(tests, c.quoted()+" IN ("+s.literals(i, c)+")")
 	}
 	return strings.Join(tests, " AND ")
+}
+
+// literals lists the hot values of a key's nth column.
+func (s skew) literals(nth int, c Column) string {
+	return commas(each(s.hot[nth], func(v string) string { return Literal(v, c.Type) }))
 }
 
 // isHeavy is isHot, or a null key where that is heavy and reaches the operator.
@@ -71,33 +76,24 @@ func hashable(qualifier string, c Column) string {
 	return name
 }
 
-// variety is about how many different rows the heaviest key has, which bounds what a hash of the row can spread.
+// variety is about how many ways a hash of the row can spread the heaviest key.
 func (t Table) variety(key []Column) float64 {
 	if t.spec == nil {
 		return float64(t.fact.Keys[strings.ToLower(commas(columnNames(key)))].Variety)
 	}
 	variety := 1.0
-	for i, c := range t.Columns {
-		if !slices.Contains(key, c) {
-			variety *= valuesIn(&t.spec.Columns[i])
+	for _, c := range t.Columns {
+		if variety < maxSalt && !slices.Contains(key, c) {
+			variety *= t.valuesIn(c)
 		}
 	}
 	return variety
 }
 
-func valuesIn(c *generator.Column) float64 {
-	switch {
-	case c.Keys != nil:
-		return float64(*c.Keys)
-	case c.SparkType() == "boolean":
-		return 2
-	case c.Min != nil && c.Max != nil && *c.Min == *c.Max:
-		return 1
-	case c.Min != nil && c.Max != nil && strings.HasPrefix(c.Type, "int"):
-		low, _ := strconv.ParseFloat(*c.Min, 64)
-		if high, err := strconv.ParseFloat(*c.Max, 64); err == nil {
-			return high - low + 1
-		}
+// valuesIn is a generated column's number of values, if all were as common as its commonest.
+func (t Table) valuesIn(c Column) float64 {
+	if _, known := t.topShare[c.Name]; !known {
+		t.topShare[c.Name] = t.spec.TopShare(c.Name)
 	}
-	return math.Inf(1)
+	return math.Round(1 / t.topShare[c.Name])
 }

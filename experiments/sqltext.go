@@ -10,7 +10,6 @@ import (
 )
 
 var (
-	plainName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// reserved is in order, for a binary search.
 	reserved = slices.Sorted(strings.FieldsSeq(`all and anti any array as authorization between both call case cast check collate collation column
 		constraint create cross current_date current_time current_timestamp current_user distinct div else end escape except execute
@@ -20,9 +19,14 @@ var (
 		when where window with within`))
 )
 
+func isPlainName(name string) bool {
+	odd := func(r rune) bool { return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z') }
+	return name != "" && name[0] > '9' && !strings.ContainsFunc(name, odd)
+}
+
 // QuoteName writes a name so that it stays one name, whatever it holds.
 func QuoteName(name string) string {
-	if _, isReserved := slices.BinarySearch(reserved, strings.ToLower(name)); !isReserved && plainName.MatchString(name) {
+	if _, isReserved := slices.BinarySearch(reserved, strings.ToLower(name)); !isReserved && isPlainName(name) {
 		return name
 	}
 	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
@@ -49,8 +53,6 @@ func Literal(text, sparkType string) string {
 	}
 	return "CAST(" + quoteString(text) + " AS " + sparkType + ")"
 }
-
-func commas(items []string) string { return strings.Join(items, ", ") }
 
 // piece is one statement of a script, and how many lines stand before it.
 type piece struct {

@@ -16,10 +16,11 @@ type Table struct {
 	Source  *Source  // nil if it is generated
 	Columns []Column // nil until Spark has read a Source
 
-	spec   *generator.Table
-	heavy  map[string][]generator.KeyCount // of spec, by key, once they have been asked for
-	fact   TableFact
-	masked bool // its keys are the user's data, and the SQL is for a report
+	spec     *generator.Table
+	heavy    map[string][]generator.KeyCount // of spec, by key, once they have been asked for
+	topShare map[string]float64              // likewise, by column
+	fact     TableFact
+	masked   bool // its keys are the user's data, and the SQL is for a report
 }
 
 // Column is a column with its Spark SQL type.
@@ -31,7 +32,7 @@ type Column struct {
 func (b *builder) tables(dataset *generator.Dataset) ([]Table, error) {
 	var tables []Table
 	for i := 0; dataset != nil && i < len(dataset.Tables); i++ {
-		t := Table{Name: dataset.Tables[i].Name, spec: &dataset.Tables[i], heavy: map[string][]generator.KeyCount{}}
+		t := Table{Name: dataset.Tables[i].Name, spec: &dataset.Tables[i], heavy: map[string][]generator.KeyCount{}, topShare: map[string]float64{}}
 		for j := range t.spec.Columns {
 			t.Columns = append(t.Columns, Column{Name: t.spec.Columns[j].Name, Type: t.spec.Columns[j].SparkType()})
 		}
@@ -134,14 +135,6 @@ func (t Table) index(name string) int {
 
 func columnNames(columns []Column) []string {
 	return each(columns, func(c Column) string { return c.Name })
-}
-
-func each[T any](items []T, text func(T) string) []string {
-	out := make([]string, len(items))
-	for i, item := range items {
-		out[i] = text(item)
-	}
-	return out
 }
 
 // unusedName returns a column name that none of the tables has.

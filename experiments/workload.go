@@ -50,8 +50,8 @@ var Kinds = map[string]Kind{
 	"aggregate": {[]string{"table", "key", "compute"}, nil},
 	"top_n":     {[]string{"table", "key", "order_by"}, []string{"n"}},
 	"window":    {[]string{"table", "key", "compute"}, []string{"order_by"}},
-	"sql":       {nil, []string{"sql", "file"}},
-	"app":       {[]string{"file"}, []string{"class", "args", "jars", "py_files", "files", "packages"}},
+	"sql":       {nil, []string{"sql", "file", "table", "key"}},
+	"app":       {[]string{"file"}, []string{"class", "args", "jars", "py_files", "files", "packages", "table", "key"}},
 }
 
 func (w *Workload) check() error {
@@ -77,6 +77,8 @@ func (w *Workload) check() error {
 	switch {
 	case w.Node.Get("n") != nil && (w.N < 1 || w.N > 1e9):
 		return w.Node.At("n").Errorf("n must be from 1 to 1B")
+	case w.Kind != "join" && (w.Table == "") != (len(w.Key) == 0):
+		return w.Node.Errorf("`table` and `key` go together; give both, or neither")
 	case w.IsApp():
 		return w.checkApp()
 	case w.File != nil && w.SQL != nil:
@@ -102,9 +104,22 @@ func (w *Workload) keysOf(table string) [][]string {
 	return keys
 }
 
+// keyed finds `table` and its `key`. The key is nil until Spark has read the table.
+func (w *Workload) keyed(tables []Table) (table Table, key []Column, err error) {
+	if table, err = findTable(tables, w.Table, w.Node.At("table")); err == nil && table.Columns != nil {
+		key, err = table.find(w.Key, w.Node.At("key"))
+	}
+	return table, key, err
+}
+
 // write gives an arm its statements, or its application's arguments.
 func (b *builder) write(arm *Arm) (err error) {
 	w, v := &b.Workload, arm.values
+	if w.Table != "" {
+		if _, _, err := w.keyed(arm.Tables); err != nil {
+			return err
+		}
+	}
 	if w.IsApp() {
 		return b.writeArguments(arm)
 	}

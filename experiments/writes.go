@@ -48,6 +48,7 @@ func (b *builder) applyScriptFacts(arm *Arm) error {
 // unfill puts back the references that the rehearsal had filled in.
 func unfill(sql string, arm *Arm) string {
 	sql = strings.ReplaceAll(sql, Rehearsal.Fill(outputReference, arm), outputReference)
+	sql = strings.ReplaceAll(sql, noHotKeys, hotKeysReference)
 	for _, t := range arm.Tables {
 		if t.Source == nil {
 			sql = strings.ReplaceAll(sql, Rehearsal.Location(t), "${"+t.Name+"}")
@@ -75,7 +76,7 @@ func (s *scratch) holds(fact StatementFact) bool {
 	switch {
 	case fact.Command == "InsertIntoDir":
 		return !slices.ContainsFunc(fact.Targets, func(target string) bool { return !under(target, Rehearsal.Output) })
-	case !fact.PrivateCatalog || s.arm.choosesCatalog() || len(fact.Targets) > 1 || !plainName.MatchString(name):
+	case !fact.PrivateCatalog || s.arm.choosesCatalog() || len(fact.Targets) > 1 || !isPlainName(name):
 		return false
 	case fact.Command == "CreateTable" || fact.Command == "CreateTableAsSelect":
 		writable = under(fact.Location, Rehearsal.Output)

@@ -95,21 +95,25 @@ func TestEverySource(t *testing.T) {
 	}
 }
 
-// If this fails, users' data has changed: raise dataVersion, and add its line.
+// If this fails, users' data has changed: raise dataVersion, and pin the new values.
 func TestValuesArePinned(t *testing.T) {
-	pinned := map[int]string{
-		1: "28079ec67a024f4077299992",
-		2: "28079ec67a024f4077299992",
-	}
-	w := generate(t, everySource)
+	const pinned = "version 2: 65d526c07b4cba770cf5ffce"
 	sum := sha256.New()
-	for _, table := range w.Tables {
-		for _, c := range table.Columns {
-			fmt.Fprintln(sum, len(table.Files), w.column(table.Name, c.Name))
+	for _, spec := range []string{everySource, partitioned, joinable, string(must(os.ReadFile("testdata/types.yaml")))} {
+		w := generate(t, spec)
+		for _, table := range w.Tables {
+			for _, c := range table.Columns {
+				if !slices.Contains(table.PartitionBy, c.Name) { // those are in the paths
+					fmt.Fprintln(sum, w.column(table.Name, c.Name))
+				}
+			}
+			for _, file := range table.Files {
+				fmt.Fprintln(sum, file.Path, file.Rows)
+			}
 		}
 	}
-	if got := fmt.Sprintf("%.12x", sum.Sum(nil)); got != pinned[dataVersion] {
-		t.Errorf("version %d gives values %s, not %s", dataVersion, got, pinned[dataVersion])
+	if got := fmt.Sprintf("version %d: %.12x", dataVersion, sum.Sum(nil)); got != pinned {
+		t.Errorf("the values are those of %s, not of %s", got, pinned)
 	}
 }
 

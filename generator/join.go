@@ -122,14 +122,26 @@ func (m *keyModel) unique(codes []uint64) bool {
 func (m *keyModel) translate(codes []uint64, other *keyModel) ([]uint64, bool) {
 	theirs, ok := make([]uint64, len(codes)), !m.hasNull(codes)
 	for c := 0; ok && c < len(codes); c++ {
-		theirs[c], ok = other.code(c, m.columns[c].text(codes[c]))
+		if theirs[c], ok = m.columns[c].sameCode(codes[c], other.columns[c]); !ok {
+			theirs[c], ok = other.code(c, m.columns[c].text(codes[c]))
+		}
 	}
 	return theirs, ok
 }
 
+// sameCode translates without spelling the key, where two columns number their values alike and it is hot in neither.
+func (s *source) sameCode(code uint64, other *source) (uint64, bool) {
+	a, b := &s.domain, &other.domain
+	if code >= s.draws.Free || a.kind != numbered || b.kind != numbered || s.Type != other.Type || s.Scale != other.Scale ||
+		a.first != b.first || a.step != b.step || a.prefix != b.prefix {
+		return 0, false
+	}
+	return b.code(a.ordinal(code))
+}
+
 // sample returns the keys of short stretches of rows, spread evenly through the table.
 func (m *keyModel) sample() [][]uint64 {
-	const stretches, stretchRows = 256, 64
+	const stretches, stretchRows = 128, 128
 	width := len(m.columns)
 	keys, room := make([][]uint64, 0, stretches*stretchRows), make([]uint64, stretches*stretchRows*width)
 	cursors := make([]draw.Cursor, len(m.columns))

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-	"sort"
 	"strconv"
 
 	"skewlab/generator/pqwrite"
@@ -43,6 +42,14 @@ func (t *Table) HeavyKeys(columns []string, most int) []KeyCount {
 func (t *Table) TypicalRows(columns []string) int64 {
 	if m := t.keyModel(columns); m != nil {
 		return int64(math.Round(min(m.typicalRows(), math.MaxInt64/2)))
+	}
+	return 0
+}
+
+// TopShare returns the share of the rows that a column's commonest value has, null included. It is 0 where values never repeat.
+func (t *Table) TopShare(column string) float64 {
+	if top := t.keyModel([]string{column}).likeliest(1, true); len(top) > 0 {
+		return top[0].rows / float64(t.Rows)
 	}
 	return 0
 }
@@ -290,8 +297,7 @@ func (m *keyModel) code(column int, text string) (uint64, bool) {
 	if code, ok := m.hot[column][text]; ok || s.domain.kind != numbered {
 		return code, ok
 	}
-	holes := s.domain.holes
 	ordinal, ok := s.ordinalOf(text, word)
-	before := sort.Search(len(holes), func(i int) bool { return holes[i] >= ordinal })
-	return ordinal - uint64(before), ok && ordinal < s.domain.size && (before == len(holes) || holes[before] != ordinal)
+	code, free := s.domain.code(ordinal)
+	return code, ok && free
 }

@@ -133,8 +133,8 @@ func TestShardsGiveTheSameBytes(t *testing.T) {
 			}
 		}
 		must(0, os.CopyFS(copied.dir, os.DirFS(own)))
-		if _, _, err := Generate(t.Context(), parse(t, newSpec, 1), own, Options{Shard: Shard{1, 3}}); err == nil {
-			t.Error("a shard of another dataset was let in")
+		if _, _, err := Generate(t.Context(), parse(t, newSpec, 1), own, Options{Shard: Shard{1, 3}}); !strings.Contains(fmt.Sprint(err), "holds another dataset") {
+			t.Error("a shard of another dataset gave", err)
 		}
 	}
 	copied.again(partitioned, true)

@@ -70,7 +70,12 @@ type Skew struct {
 	Shuffle Prediction `json:"shuffle"`
 }
 
-// Skews describes the hot combination, and each column with hot keys, a Zipf, or nulls among keys.
+// Skewed says that a column has hot keys, a Zipf, or nulls among keys.
+func (c *Column) Skewed() bool {
+	return len(c.Hot) > 0 || c.Zipf > 0 || c.NullCount > 0 && (c.Keys != nil || c.References != nil)
+}
+
+// Skews describes the hot combination, and each skewed column.
 func (t *Table) Skews(topKeys, partitions int) []Skew {
 	var skews []Skew
 	describe := func(columns ...string) {
@@ -89,7 +94,7 @@ func (t *Table) Skews(topKeys, partitions int) []Skew {
 	}
 	describe(t.CombinedColumns()...)
 	for _, c := range t.Columns {
-		if len(c.Hot) > 0 || c.Zipf > 0 || c.NullCount > 0 && (c.Keys != nil || c.References != nil) {
+		if c.Skewed() {
 			describe(c.Name)
 		}
 	}

@@ -102,6 +102,12 @@ func (m *domain) ordinal(code uint64) uint64 {
 	return code + uint64(low)
 }
 
+// code undoes ordinal, for a value that is in the domain and no hole.
+func (m *domain) code(ordinal uint64) (uint64, bool) {
+	before, isHole := slices.BinarySearch(m.holes, ordinal)
+	return ordinal - uint64(before), ordinal < m.size && !isHole
+}
+
 // values sets v to what codes stand for. None may be null.
 func (s *source) values(v *pqwrite.Values, codes []uint64) {
 	v.Words, v.Text = v.Words[:0], v.Text[:0]

@@ -190,16 +190,20 @@ func readLines[T any](path string) ([]T, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var records []T
-	for line := range bytes.Lines(data) {
-		var record T
-		if err := decodeLine(line, &record); err != nil {
-			if !bytes.HasSuffix(line, []byte("\n")) {
-				break // a write that a crash cut short
-			}
-			return nil, &input.Error{File: path, Line: len(records) + 1, Message: fmt.Sprintf("is damaged: %v", err)}
+	lines := slices.Collect(bytes.Lines(data))
+	if len(lines) == 0 {
+		return nil, nil
+	}
+	records, faults := make([]T, len(lines)), make([]error, len(lines))
+	InParallel(len(lines), func(i int) { faults[i] = decodeLine(lines[i], &records[i]) })
+	for i, err := range faults {
+		switch {
+		case err == nil:
+		case !bytes.HasSuffix(lines[i], []byte("\n")): // a write that a crash cut short
+			return records[:i], nil
+		default:
+			return nil, &input.Error{File: path, Line: i + 1, Message: fmt.Sprintf("is damaged: %v", err)}
 		}
-		records = append(records, record)
 	}
 	return records, nil
 }

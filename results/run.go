@@ -18,7 +18,7 @@ const (
 	Control  = "control" // the A/A arm: the baseline again
 )
 
-// NotSet stands in Arm.Changes for a variable that only the baseline sets.
+// NotSet stands for the value of a variable or a setting that only the other side has.
 const NotSet = "(not set)"
 
 // Run is one experiment carried out. Launches and Trials have files of their own.
@@ -77,11 +77,22 @@ type Measure struct {
 	Seed      int64   `json:"seed"`
 }
 
+// What `measure` has where nothing else is given.
+const (
+	DefaultThreshold = 0.05
+	DefaultAlpha     = 0.05
+)
+
 // Cell is one combination of the `across` values.
 type Cell map[string]string
 
 // String is the cell's name, and equal for equal cells.
 func (c Cell) String() string {
+	if len(c) == 1 { // the usual case, and each trial is asked
+		for variable, value := range c {
+			return variable + "=" + value
+		}
+	}
 	var parts []string
 	for _, variable := range slices.Sorted(maps.Keys(c)) {
 		parts = append(parts, variable+"="+c[variable])

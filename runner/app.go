@@ -116,7 +116,7 @@ func appFailure(app *eventlog.App, ended ending) string {
 
 func (s *session) checkOutput(ctx context.Context, launch *results.Launch, places experiments.Places) error {
 	step := stepRequest{script: newScript(map[string]string{}), Group: results.StepGroup(0), Check: true, Output: places.Output, ResultIsOutput: true}
-	app, ended, err := s.question(s.plan, s.plan.Arms[launch.Steps[0].Arm], true).aside(ctx, request{Facts: &factsRequest{}, Steps: []stepRequest{step}})
+	app, ended, err := s.question(s.plan, s.plan.Arms[launch.Steps[0].Arm], true).ask(ctx, request{Facts: &factsRequest{}, Steps: []stepRequest{step}})
 	var end *stepEnd
 	if err == nil {
 		end = stepEnds(app)[0]

@@ -4,48 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf16"
 
 	"skewlab/experiments"
-	"skewlab/results/report/terminal"
-	"skewlab/results/secret"
 	"skewlab/runner/driver"
 	"skewlab/runner/spark"
 )
-
-// catalog says which tables a launch can see by name.
-type catalog int
-
-const (
-	scratchCatalog catalog = iota // none that matter, so Spark leaves no warehouse folder behind
-	siteCatalog                   // as the site has it
-	hiveCatalog                   // the Hive metastore, as in Spark's own shells
-)
-
-func catalogFor(plan *experiments.Plan, install *spark.Install) catalog {
-	e := plan.Experiment
-	named := slices.ContainsFunc(plan.Arms[0].Tables, func(t experiments.Table) bool { return t.Source != nil && t.Source.Table != "" })
-	switch {
-	case e.Workload.IsApp():
-		return siteCatalog
-	case named, install != nil && e.Dataset == nil && e.Workload.Kind == "sql" && hasHiveSite(install):
-		return hiveCatalog
-	case e.Workload.Writes == "allow":
-		return siteCatalog
-	}
-	return scratchCatalog
-}
-
-func hasHiveSite(install *spark.Install) bool {
-	return slices.ContainsFunc([]string{install.ConfDir(), os.Getenv("HADOOP_CONF_DIR")}, func(dir string) bool {
-		return dir != "" && exists(filepath.Join(dir, "hive-site.xml"))
-	})
-}
 
 // executorWait is how long a launch waits for all of its executors, before any trial's clock starts.
 const executorWait = 3 * time.Minute
@@ -133,19 +100,6 @@ func placeFlags(c *experiments.Cluster) []string {
 	return flags
 }
 
-// confFlags gives settings as flags, but for those of the user's that are too secret for a process list.
-func confFlags(settings, users map[string]string) (flags []string, secrets map[string]string) {
-	secrets = map[string]string{}
-	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		if _, given := users[key]; given && secret.Is(key, settings[key]) {
-			secrets[key] = settings[key]
-		} else {
-			flags = append(flags, "--conf", key+"="+settings[key])
-		}
-	}
-	return flags, secrets
-}
-
 // arguments returns spark-submit's arguments, and the settings that must go by file.
 func (s submission) arguments() (args []string, secrets map[string]string) {
 	settings, place := s.allSettings(), *s.cluster
@@ -162,29 +116,6 @@ func (s submission) arguments() (args []string, secrets map[string]string) {
 		return append(args, s.stagedDriver(driver.Trials), s.staged+stagedRequest), secrets
 	}
 	return append(args, spark.FileURI(filepath.Join(s.dir, scratchDir, driver.Trials)), filepath.Join(s.dir, requestFile)), secrets
-}
-
-// secretProperties repeats the site's defaults, since --properties-file replaces them.
-func secretProperties(install *spark.Install, secrets map[string]string) []byte {
-	text := install.Defaults()
-	for key, value := range secrets {
-		text = fmt.Appendf(text, "\n\n%s=", key)
-		for _, unit := range utf16.Encode([]rune(value)) {
-			text = fmt.Appendf(text, `\u%04x`, unit)
-		}
-	}
-	return text
-}
-
-// submitLine shows the command that launches an arm, with RUN for the run folder.
-func submitLine(plan *experiments.Plan, arm *experiments.Arm) string {
-	s := submission{cluster: &plan.Experiment.Cluster, name: appName(plan), dir: "/RUN/launches/N", settings: arm.AtStart, catalog: catalogFor(plan, nil)}
-	s.staged, s.tag = cmp.Or(s.cluster.Staging, "STAGING")+"/RUN/N", tagPrefix+"RUN-N"
-	if w := &plan.Experiment.Workload; w.IsApp() {
-		s.program = program(w, w.File.Text, arm.Args)
-	}
-	args, _ := s.arguments()
-	return "spark-submit " + terminal.Shell(args...)
 }
 
 func appName(plan *experiments.Plan) string { return "skewlab " + plan.Experiment.Name }

@@ -218,15 +218,3 @@ func (c *cluster) retry(ctx context.Context, try func() error) error {
 		sleep(ctx, pollEvery)
 	}
 }
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-}
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return fmt.Sprintf("%.400s", line)
-}

@@ -89,7 +89,8 @@ func remarkOn(launch *results.Launch, index int, arm *experiments.Arm, differenc
 			launch.Remark(index, "more than its variable changed: "+d.String(), true)
 		}
 	}
-	if samePlan && arm.Startup == arm.Base.Startup && arm.Name != results.Control && !arm.OwnResult {
+	// An application can do much outside its plans, and RDDs log none.
+	if samePlan && len(arm.Statements) > 0 && arm.Startup == arm.Base.Startup && arm.Name != results.Control && !arm.OwnResult {
 		launch.Remark(index, "it ran the baseline's very plan", false)
 	}
 }

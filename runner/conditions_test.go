@@ -35,3 +35,13 @@ func TestOnlyTheVariableMayDiffer(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlySQLIsSaidToHaveTheBaselinesPlan(t *testing.T) {
+	for statements := range 2 {
+		var launch results.Launch
+		remarkOn(&launch, 1, &experiments.Arm{Statements: make([]experiments.Statement, statements), Base: &experiments.Arm{}}, nil)
+		if len(launch.Remarks) != statements {
+			t.Errorf("with %d statements: %+v", statements, launch.Remarks)
+		}
+	}
+}

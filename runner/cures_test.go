@@ -13,7 +13,7 @@ import (
 	"skewlab/runner/spark"
 )
 
-// awkward has nulls, duplicates, unmatched keys, keys hot on both sides, and names and keys that need quoting.
+// awkward has nulls, duplicates, unmatched keys, keys hot on both sides and on each alone, and names and keys that need quoting.
 const awkward = `dataset:
   tables:
     big:
@@ -25,10 +25,11 @@ const awkward = `dataset:
     small:
       rows: 300
       columns:
-        "用户 id": {type: string, keys: 90, prefix: a_, nulls: 15%, hot: [{key: "it's_a \\ ${key}", rows: 40}, {key: other, rows: 30}]}
+        "用户 id": {type: string, keys: 90, prefix: a_, nulls: 15%, hot: [{key: "it's_a \\ ${key}", rows: 40}, {key: other, rows: 90}, {key: a_5, rows: 90}]}
         "re` + "`" + `gion": {type: int32, keys: 3, nulls: 5%}
         price: {type: double, min: 0, max: 9, nulls: 10%}
         cents: {type: decimal, precision: 9, scale: 2, min: 0, max: 99}
+        big: {type: int32, keys: 5}
         wide: {type: decimal, precision: 18, scale: 4, min: 0, max: 99}
 baseline: {spark.sql.shuffle.partitions: 3, spark.sql.autoBroadcastJoinThreshold: -1, spark.sql.adaptive.enabled: false}
 `
@@ -52,7 +53,7 @@ func cureCases() []cureCase {
 			cases = append(cases, cureCase{workload, refused[kind], empty})
 		}
 		join("big", "small", "key: 用户 id", "")
-		join("small", "big", "key: [用户 id, 're`gion'], select: ['small.*', price + 1 AS p]", "")
+		join("small", "big", "key: [用户 id, 're`gion'], select: ['small.*', price + 1 AS p, 'hash(*) AS h', big]", "")
 		join("big", "small", "key: 用户 id", "small")
 		if kind == "full" || kind == "right" {
 			join("big", "small", "key: 用户 id, select: [count(*) AS n, sum(price) AS p, max(big.salt) AS m]", "big")
@@ -68,7 +69,7 @@ func cureCases() []cureCase {
 	return append(cases,
 		cureCase{"{kind: aggregate, table: big, key: [用户 id, 're`gion'], compute: [count(distinct salt), sum(salt), avg(salt)]}", notJoins, ""},
 		cureCase{"{kind: top_n, table: big, key: 用户 id, order_by: salt, n: 50}", notJoins, ""},
-		cureCase{"{kind: window, table: big, key: 用户 id, order_by: salt, compute: ['lag(salt, 1) AS before', rank()]}", append(notJoins, "salt"), ""})
+		cureCase{"{kind: window, table: big, key: 用户 id, order_by: salt, compute: ['lag(salt, 1) AS before', rank(), collect_set(salt)]}", append(notJoins, "salt"), ""})
 }
 
 func planOf(text string) (*experiments.Plan, error) {
@@ -100,7 +101,7 @@ func cureScripts(t *testing.T, cases []cureCase) (scripts []script, plain []int)
 		base := len(scripts)
 		for _, cure := range cures {
 			plan, err := planOf(awkward + "workload: " + c.workload + "\nvary: " + cure)
-			if wrong := slices.ContainsFunc(c.refused, func(name string) bool { return strings.Contains(cure, name) }); wrong != (err != nil) {
+			if wrong := slices.ContainsFunc(c.refused, func(name string) bool { return strings.Contains(cure, name) }); wrong != (err != nil) || strings.Contains(fmt.Sprint(err), "YAML") {
 				t.Fatalf("%s with %s: %v", c.workload, cure, err)
 			} else if wrong {
 				continue

@@ -85,7 +85,7 @@ func (s submission) tinyJob(ctx context.Context) (*eventlog.App, ending, error) 
 	const groups = 7
 	job := newScript(map[string]string{})
 	job.Statements = append(job.Statements, statement{SQL: fmt.Sprintf("SELECT id %% %d, count(*) FROM range(1000) GROUP BY 1", groups), Query: true})
-	app, ended, err := s.aside(ctx, request{Facts: &factsRequest{}, Steps: []stepRequest{{script: job, Group: results.StepGroup(0), Check: true}}})
+	app, ended, err := s.ask(ctx, request{Facts: &factsRequest{}, Steps: []stepRequest{{script: job, Group: results.StepGroup(0), Check: true}}})
 	if err != nil {
 		return nil, ended, err
 	}

@@ -67,7 +67,7 @@ func drive(t *testing.T, install *spark.Install, cluster *experiments.Cluster, c
 	for i, s := range checked {
 		asked.Steps = append(asked.Steps, stepRequest{script: s, Arm: i, Group: results.StepGroup(i), Check: true})
 	}
-	app, err := submission{spark: install, cluster: cluster, settings: cluster.Settings()}.ask(t.Context(), asked)
+	app, _, err := submission{spark: install, cluster: cluster, settings: cluster.Settings()}.ask(t.Context(), asked)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,11 +1,9 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,8 +13,6 @@ import (
 	"github.com/google/renameio/v2"
 
 	"skewlab/experiments"
-	"skewlab/input"
-	"skewlab/results/eventlog"
 	"skewlab/runner/driver"
 	"skewlab/runner/spark"
 )
@@ -45,17 +41,6 @@ func (s *session) facts(ctx context.Context, plan *experiments.Plan) (*experimen
 		}
 	}
 	return facts, nil
-}
-
-// hidden masks the secrets in what Spark said of its failure.
-func hidden(err error, hide func(string) string) error {
-	if err == nil || hide(err.Error()) == err.Error() {
-		return err
-	}
-	if _, refused := errors.AsType[*input.Error](err); refused {
-		return input.Errorf("%s", hide(err.Error()))
-	}
-	return errors.New(hide(err.Error()))
 }
 
 // question is a launch that can reach what an arm can, and measures nothing. Only one that reads data needs the cluster.
@@ -113,7 +98,7 @@ func (s *session) sparkFacts(ctx context.Context, sub submission, asked *factsRe
 	}
 
 	s.Status("asking Spark about the settings, tables and SQL")
-	app, err := sub.ask(ctx, request{Facts: asked})
+	app, _, err := sub.ask(ctx, request{Facts: asked})
 	if err != nil {
 		return nil, err
 	}
@@ -121,46 +106,4 @@ func (s *session) sparkFacts(ctx context.Context, sub submission, asked *factsRe
 		_ = renameio.WriteFile(kept, []byte(labels(app, "facts")[0]), 0o600) // without it, the next run asks again
 	}
 	return facts, err
-}
-
-// ask runs the driver outside any run, and returns its log, which holds the facts.
-func (s submission) ask(ctx context.Context, asked request) (*eventlog.App, error) {
-	app, _, err := s.aside(ctx, asked)
-	return app, err
-}
-
-func (s submission) aside(ctx context.Context, asked request) (*eventlog.App, ending, error) {
-	dir, err := os.MkdirTemp("", "skewlab-")
-	if err != nil {
-		return nil, ending{}, err
-	}
-	defer os.RemoveAll(dir)
-	s.name, s.dir, s.env = "skewlab", dir, s.spark.SharedClasses()
-	ended, err := s.run(ctx, asked, func(int) {})
-	if err := cmp.Or(err, ctx.Err()); err != nil {
-		return nil, ended, err
-	}
-	if app, err := eventlog.Read(s.eventLog()); err == nil && len(labels(app, "facts")) > 0 {
-		return app, ended, nil
-	}
-	return nil, ended, fmt.Errorf("the Spark at %s does not run on %s: %s", s.spark.Submit, s.cluster.Master, ended.cause)
-}
-
-func factsIn(app *eventlog.App) (*experiments.Facts, error) {
-	facts := &experiments.Facts{}
-	if err := json.Unmarshal([]byte(labels(app, "facts")[0]), facts); err != nil {
-		return nil, fmt.Errorf("reading Spark's answer: %w", err)
-	}
-	return facts, nil
-}
-
-// labels returns what the driver said under a label, in order.
-func labels(app *eventlog.App, label string) []string {
-	var said []string
-	for _, job := range app.Jobs {
-		if value, ok := job.Labels["skewlab."+label]; ok {
-			said = append(said, value)
-		}
-	}
-	return said
 }

@@ -147,11 +147,6 @@ func (s *session) keepLog(sub submission, number int) (string, error) {
 	return to, os.RemoveAll(filepath.Dir(from))
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // outputs is the folder that holds each trial's ${output}. It is not in the run folder, whose path
 // may hold characters that SQL or Spark would read as more.
 func (s *session) outputs() string {

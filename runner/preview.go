@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -103,4 +104,15 @@ func (p *Preview) Text(w io.Writer) error {
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+// submitLine shows the command that launches an arm, with RUN for the run folder.
+func submitLine(plan *experiments.Plan, arm *experiments.Arm) string {
+	s := submission{cluster: &plan.Experiment.Cluster, name: appName(plan), dir: "/RUN/launches/N", settings: arm.AtStart, catalog: catalogFor(plan, nil)}
+	s.staged, s.tag = cmp.Or(s.cluster.Staging, "STAGING")+"/RUN/N", tagPrefix+"RUN-N"
+	if w := &plan.Experiment.Workload; w.IsApp() {
+		s.program = program(w, w.File.Text, arm.Args)
+	}
+	args, _ := s.arguments()
+	return "spark-submit " + terminal.Shell(args...)
 }

@@ -31,7 +31,7 @@ func Summarize(ctx context.Context, name string, keys []string, opts Options) (*
 		sub.catalog = hiveCatalog
 	}
 	opts.Status("reading " + name + " through Spark")
-	app, err := sub.ask(ctx, request{Facts: &factsRequest{Tables: map[string]tableRequest{name: asked}}})
+	app, _, err := sub.ask(ctx, request{Facts: &factsRequest{Tables: map[string]tableRequest{name: asked}}})
 	if err != nil {
 		return nil, err
 	}

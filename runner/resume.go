@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"skewlab/experiments"
 	"skewlab/input"
 	"skewlab/results"
@@ -40,7 +42,7 @@ func Resume(ctx context.Context, dir string, more time.Duration, opts Options) (
 	if err := folder.Save(); err != nil {
 		return folder, err
 	}
-	fmt.Fprintf(s.Log, "Resuming %s after %d launches\n", run.Name, len(run.Launches))
+	fmt.Fprintf(s.Log, "Resuming %s after %s\n", run.Name, english.Plural(len(run.Launches), "launch", "launches"))
 	return folder, s.launchAll(ctx)
 }
 

@@ -14,13 +14,9 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"skewlab/experiments"
 	"skewlab/experiments/schedule"
-	"skewlab/generator"
 	"skewlab/results"
-	"skewlab/results/compare"
 	"skewlab/runner/spark"
 )
 
@@ -38,23 +34,8 @@ type Options struct {
 	Status func(line string) // for what is going on now
 }
 
-type session struct {
-	Options
-	spark    *spark.Install            // the first baseline's, which answers the questions
-	sparks   map[string]*spark.Install // by Arm.Spark
-	program  string                    // an application's file, as spark-submit takes it
-	scratch  string                    // holds each trial's ${output} on this machine
-	id       string
-	cluster  *cluster // nil on this machine
-	quiet    quiet
-	inUse    *flock.Flock
-	plan     *experiments.Plan
-	datasets map[*generator.Dataset]string // where launches find them
-	folder   *results.Folder
-	known    *experiments.Facts
-	seen     map[sighting]compare.Conditions
-	started  time.Time // of the budget
-}
+// Paused is why a run stopped that Options.Launches ended.
+const Paused = "it was paused by --launches"
 
 // Run carries out an experiment. Once the run folder exists it is returned, with what was
 // finished, even beside an error. Until then bad input leaves nothing behind.
@@ -102,127 +83,6 @@ func newFolder(run *results.Run) string {
 	}
 }
 
-// prepare finds Spark, settles the plan with it, and generates the data.
-func (s *session) prepare(ctx context.Context, e *experiments.Experiment) error {
-	draft, err := e.Plan(nil)
-	if err != nil {
-		return err
-	}
-	fingerprint, err := e.Workload.LocateFiles()
-	if err != nil {
-		return err
-	}
-	if err := s.findSparks(ctx, draft); err != nil {
-		return err
-	}
-	s.started = time.Now()
-	if s.inUse, err = cacheLock(); err != nil {
-		return err
-	}
-	if _, err := s.inUse.TryRLockContext(ctx, pollEvery); err != nil {
-		return err
-	}
-	if err := s.enter(ctx, draft); err != nil {
-		return err
-	}
-	if s.known, err = s.facts(ctx, draft); err != nil {
-		return err
-	}
-	if s.plan, err = e.Plan(s.known); err != nil {
-		return err
-	}
-	for _, arm := range s.plan.Arms {
-		arm.Data += fingerprint
-	}
-	if s.program, err = s.build(ctx, e.Workload.File, fingerprint); err != nil {
-		return err
-	}
-	return s.generate(ctx)
-}
-
-// enter takes up the plan's cluster, if it has one, and refuses arms that it could never run.
-func (s *session) enter(ctx context.Context, plan *experiments.Plan) (err error) {
-	// Secrets go by a file that replaces the site's defaults, and only Spark knows where a wrapper keeps those.
-	if e := plan.Experiment; s.spark.Home == "" && e.HasSecrets() && e.Cluster.Manager() == experiments.ThisMachine {
-		client, err := openSite(ctx, s.spark, &e.Cluster, map[string]string{})
-		if err == nil {
-			client.Close()
-		}
-		return err
-	}
-	if s.cluster, err = enter(ctx, s.question(plan, plan.Arms[0], true), s.id, s.Options); s.cluster == nil || err != nil {
-		return err
-	}
-	for _, arm := range plan.Arms {
-		if err := s.cluster.checkFits(arm.Label(), arm.AllSettings()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *session) close(ctx context.Context) {
-	if s.cluster != nil {
-		s.cluster.moveOut(ctx)
-	}
-	if s.inUse != nil {
-		s.inUse.Close()
-	}
-}
-
-func (s *session) findSparks(ctx context.Context, plan *experiments.Plan) (err error) {
-	s.sparks = map[string]*spark.Install{}
-	for _, arm := range plan.Arms {
-		switch {
-		case s.sparks[arm.Spark] != nil:
-		case arm.Spark == "":
-			s.sparks[""], err = spark.Find(ctx, s.SparkHome, s.Log)
-		default:
-			s.sparks[arm.Spark], err = spark.Named(ctx, arm.Spark, experiments.IsVersion(arm.Spark), s.Log)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	s.spark = s.sparks[plan.Arms[0].Spark]
-	return nil
-}
-
-// generate writes each distinct dataset into the cache folder, or finds it there, and stages it for a cluster.
-func (s *session) generate(ctx context.Context) error {
-	root, err := spark.CacheDir("datasets")
-	if err != nil {
-		return err
-	}
-	s.datasets = map[*generator.Dataset]string{}
-	places := map[string]string{}
-	for _, arm := range s.plan.Arms {
-		if arm.Dataset == nil {
-			continue
-		}
-		dir := filepath.Join(root, arm.Data[:16])
-		if s.datasets[arm.Dataset] = places[dir]; places[dir] != "" {
-			continue
-		}
-		_, reused, err := generator.Generate(ctx, arm.Dataset, dir, generator.Options{Progress: func(rows, total int64) {
-			s.Status(fmt.Sprintf("generating data: %d%%", 100*rows/max(total, 1)))
-		}})
-		if err != nil {
-			return err
-		}
-		if !reused {
-			fmt.Fprintf(s.Log, "Generated the data in %s\n", dir)
-		}
-		if places[dir] = "file://" + dir; s.cluster != nil {
-			if places[dir], err = s.cluster.stageDataset(ctx, dir); err != nil {
-				return err
-			}
-		}
-		s.datasets[arm.Dataset] = places[dir]
-	}
-	return nil
-}
-
 // keepSQL writes each arm's SQL as it runs, to paste. Reports mask the keys of a user's own tables.
 func (s *session) keepSQL() error {
 	dir := filepath.Join(s.folder.Dir, "sql")
@@ -252,7 +112,7 @@ func (s *session) launchAll(ctx context.Context) error {
 	for made := 0; ctx.Err() == nil; made++ {
 		next, stop := schedule.Next(run)
 		if next != nil && made == s.Launches && made > 0 {
-			next, stop = nil, "--launches allowed no more; `skewlab resume` goes on"
+			next, stop = nil, Paused
 		}
 		if next != nil {
 			if err := s.awaitQuiet(ctx); err != nil || ctx.Err() != nil {

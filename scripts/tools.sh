@@ -13,12 +13,12 @@ python_env() {
   dir=$tools/$(basename "$1" .txt)
   if ! cmp -s "$1" "$dir/installed.txt" || [ ! -x "$dir/bin/python" ]; then
     rm -rf "$dir"
-    if python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; then
+    if python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
       python3 -m venv "$dir" >&2 || return
     elif conda=$(command -v micromamba || command -v conda); then
       "$conda" create --yes --quiet --prefix "$dir" --override-channels --channel conda-forge python=3.11 pip >&2 || return
     else
-      echo "This script needs Python 3.10 or later with venv, or micromamba or conda." >&2
+      echo "This script needs Python 3.11 or later with venv, or micromamba or conda." >&2
       return 1
     fi
     "$dir/bin/python" -m pip install --quiet --disable-pip-version-check -r "$1" >&2 || return
@@ -27,9 +27,9 @@ python_env() {
   echo "$dir/bin/python"
 }
 
-# conda_tool takes a package of conda-forge and a program in it.
+# conda_tool takes a package of conda-forge as NAME=VERSION, and a program in it.
 conda_tool() {
-  local dir=$tools/$1 conda
+  local dir=$tools/${1/=/-} conda
   if [ ! -e "$dir/installed" ]; then
     conda=$(command -v micromamba || command -v conda) || { echo "Install $1, or micromamba or conda to fetch it." >&2 && return 1; }
     rm -rf "$dir"
@@ -46,7 +46,7 @@ maven_jars() {
     name=${artifact#*:}
     jar=$tools/jars/${name/:/-}.jar
     if [ ! -e "$jar" ]; then
-      mvn=$(command -v mvn || conda_tool maven mvn) || return
+      mvn=$(command -v mvn || conda_tool maven=3.9 mvn) || return
       # Maven may need the certificates of the machine's own Java.
       env -u JAVA_HOME PATH="$PATH:$(dirname "$mvn")" "$mvn" --quiet --batch-mode org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy \
         "-Dartifact=$artifact" "-DoutputDirectory=$tools/jars/draft" >&2 || return

@@ -116,8 +116,8 @@ func TestLaunchesHoldOneStartupAndBlocksOneTrialAnArm(t *testing.T) {
 
 func TestInvalidArmsStopAndTheOthersGoOn(t *testing.T) {
 	run, w := newRun(4, 0.05, time.Hour), quiet(1000, 500, 100, 100)
-	w.fails = func(arm, _ int) bool { return arm == 2 }
-	w.rows = func(arm, _ int) int64 { return int64(100 - arm/3) }
+	w.fails = func(arm int) bool { return arm == 2 }
+	w.rows = func(arm int) int64 { return int64(100 - arm/3) }
 	w.carryOut(run, 1)
 	wantVerdicts(t, run, verdict.Better, verdict.Invalid, verdict.Invalid)
 	if n := count(run.Launches[1:], 2, results.MeasureStep) + count(run.Launches[1:], 3, results.MeasureStep); n > 0 {
@@ -128,7 +128,7 @@ func TestInvalidArmsStopAndTheOthersGoOn(t *testing.T) {
 func TestAFailedBaselineEndsItsCell(t *testing.T) {
 	for _, mode := range []string{"warm", "auto"} {
 		run, w := newRun(3, 0.05, time.Hour), quiet(1000, 500, 500)
-		run.Measure.Mode, w.fails = mode, func(arm, _ int) bool { return arm == 0 }
+		run.Measure.Mode, w.fails = mode, func(arm int) bool { return arm == 0 }
 		if stop := w.carryOut(run, 1); len(run.Launches) != 1 || !strings.Contains(stop, "no valid arm") {
 			t.Errorf("%s: %d launches, then %q", mode, len(run.Launches), stop)
 		}

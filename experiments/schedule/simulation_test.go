@@ -14,21 +14,21 @@ import (
 	"skewlab/results/verdict"
 )
 
-var experimentsFlag = flag.Int("experiments", 0, "simulated experiments for each case; 0 for a quick subset")
+var runsFlag = flag.Int("runs", 0, "simulated runs for each case; 0 for a quick subset")
 
-func experiments(quick int) int {
+func runCount(quick int) int {
 	switch {
-	case *experimentsFlag > 0:
-		return *experimentsFlag
+	case *runsFlag > 0:
+		return *runsFlag
 	case testing.Short():
 		return quick / 8
 	}
 	return quick
 }
 
-// tally counts how simulated experiments ended.
+// tally counts how simulated runs ended.
 type tally struct {
-	runs, wrong        int // experiments, and those with any false verdict
+	runs, wrong        int // all, and those with any false verdict
 	intervals, covered int
 	found              []int // by arm: the right verdict
 	seconds            []float64
@@ -126,7 +126,7 @@ func warmsSlowly(slow func(arm int) bool, warming func(int) float64) func(arm, e
 func isArm(arm int) bool      { return arm > 0 }
 func isBaseline(arm int) bool { return arm == 0 }
 
-// verySlowWarming takes about three times as long as any that was measured.
+// verySlowWarming takes about three times as long as a salted join does.
 func verySlowWarming(execution int) float64 {
 	return fastWarming(execution) * (1 + 0.25*math.Exp(-float64(execution)/4))
 }
@@ -189,7 +189,7 @@ func TestNoEffectGivesNoVerdict(t *testing.T) {
 		for _, h := range hazards {
 			t.Run(fmt.Sprintf("%d arms/%s", arms, h.name), func(t *testing.T) {
 				t.Parallel()
-				y := simulate(experiments(128/arms), func() (*results.Run, world) { return newRun(arms, 0, budgetFor(21, arms)), h.with(arms, 1) })
+				y := simulate(runCount(128/arms), func() (*results.Run, world) { return newRun(arms, 0, budgetFor(21, arms)), h.with(arms, 1) })
 				t.Logf("false %.1f%%, covered %.1f%%", percent(y.wrong, y.runs), percent(y.covered, y.intervals))
 				y.holds(t)
 			})
@@ -203,7 +203,7 @@ func TestShortBudgetsAreNotFooledByWarmup(t *testing.T) {
 		for _, h := range hazards[len(hazards)-7:] {
 			t.Run(fmt.Sprintf("%d arms/%s", arms, h.name), func(t *testing.T) {
 				t.Parallel()
-				y := simulate(experiments(200), func() (*results.Run, world) { return newRun(arms, 0, budgetFor(3, arms)), h.with(arms, 1) })
+				y := simulate(runCount(200), func() (*results.Run, world) { return newRun(arms, 0, budgetFor(3, arms)), h.with(arms, 1) })
 				t.Logf("false %.1f%%, covered %.1f%%", percent(y.wrong, y.runs), percent(y.covered, y.intervals))
 				y.holds(t)
 			})
@@ -215,7 +215,7 @@ func TestShortBudgetsAreNotFooledByWarmup(t *testing.T) {
 func TestWarmupHiddenByNoise(t *testing.T) {
 	for _, arms := range []int{2, 8} {
 		t.Run(fmt.Sprintf("%d arms", arms), func(t *testing.T) {
-			y := simulate(experiments(128/arms), func() (*results.Run, world) {
+			y := simulate(runCount(128/arms), func() (*results.Run, world) {
 				w := world{noise: lognormal(0.05), warming: warmsSlowly(isArm, verySlowWarming)}
 				return newRun(arms, 0.05, budgetFor(21, arms)), w.with(arms, 1)
 			})
@@ -228,7 +228,7 @@ func TestWarmupHiddenByNoise(t *testing.T) {
 // The baseline against itself, on a short query and a short budget.
 func TestControlAlone(t *testing.T) {
 	for _, ms := range []float64{300, 1000} {
-		y := simulate(experiments(200), func() (*results.Run, world) {
+		y := simulate(runCount(200), func() (*results.Run, world) {
 			run := newRun(2, 0, 90*time.Second)
 			run.Arms[1].Name, run.SetupMS = results.Control, 5000
 			return run, world{ms: []float64{ms, ms}, noise: autocorrelated(0.1), warming: warmsSlowly(isArm, fastWarming), launchMS: 5800, gapMS: 120}
@@ -247,7 +247,7 @@ func TestTenPercentIsFound(t *testing.T) {
 			for _, ratio := range []float64{0.9, 1.1} {
 				t.Run(fmt.Sprintf("%d arms/%s/%g", arms, name, ratio), func(t *testing.T) {
 					t.Parallel()
-					y := simulate(experiments(128/arms), func() (*results.Run, world) {
+					y := simulate(runCount(128/arms), func() (*results.Run, world) {
 						w := world{noise: lognormal(0.05), warming: warming}.with(arms, 1)
 						w.ms[1] *= ratio
 						return newRun(arms, 0.05, time.Hour), w
@@ -264,7 +264,7 @@ func TestTenPercentIsFound(t *testing.T) {
 
 func TestSameIsShownOnlyWhenTrue(t *testing.T) {
 	for _, ratio := range []float64{1, 1.051} {
-		y := simulate(experiments(200), func() (*results.Run, world) {
+		y := simulate(runCount(200), func() (*results.Run, world) {
 			return newRun(2, 0.05, budgetFor(21, 2)), world{noise: lognormal(0.02)}.with(2, ratio)
 		})
 		t.Logf("ratio %g: right %.1f%%, false %.1f%%, median %.0f s", ratio, percent(y.found[1], y.runs), percent(y.wrong, y.runs), stats.Median(y.seconds))
@@ -289,7 +289,7 @@ func TestLaunchesOfTheirOwnKeepTheErrorRate(t *testing.T) {
 		{"40-minute job, 33%", "auto", 2_400_000, 0.67, 10 * time.Hour, 0.01},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			y := simulate(experiments(200), func() (*results.Run, world) {
+			y := simulate(runCount(200), func() (*results.Run, world) {
 				run := newRun(2, 0, c.budget)
 				run.Measure.Mode, run.Arms[1].Startup = c.mode, 1
 				return run, world{noise: lognormal(0.05), launchMS: 10_000, ms: []float64{c.ms, c.ms * c.ratio}}
@@ -316,7 +316,7 @@ func TestSaltFactorSettlesWithinItsBudget(t *testing.T) {
 		{"lognormal 15%, arms warm slowly", lognormal(0.15), slowWarming, 1},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			y := simulate(experiments(200), func() (*results.Run, world) { return saltFactor(210*time.Second, c.noise, c.warming) })
+			y := simulate(runCount(200), func() (*results.Run, world) { return saltFactor(210*time.Second, c.noise, c.warming) })
 			t.Logf("salt=8 better %.1f%%, salt=32 %.1f%%, covered %.1f%%, median %.0f s, 90th percentile %.0f s", percent(y.found[2], y.runs),
 				percent(y.found[3], y.runs), percent(y.covered, y.intervals), stats.Median(y.seconds), y.seconds[y.runs*9/10])
 			y.holds(t)
@@ -325,10 +325,10 @@ func TestSaltFactorSettlesWithinItsBudget(t *testing.T) {
 	}
 }
 
-// The times, warm-up and noise here follow the trials of real runs on two cores.
-func TestSaltFactorAsItRan(t *testing.T) {
+// This models the bundled experiment on a fast machine.
+func TestSaltFactorOnAFastMachine(t *testing.T) {
 	for _, c := range []struct{ slower, noise, missed float64 }{{1, 0.05, 0.02}, {1.3, 0.05, 0.02}, {1, 0.08, 0.05}, {1.3, 0.08, 0.1}} {
-		y := simulate(experiments(200), func() (*results.Run, world) {
+		y := simulate(runCount(200), func() (*results.Run, world) {
 			run, w := saltFactor(210*time.Second, lognormal(c.noise), curve(0.7, 0.26, 0.17, 0.07, 0.03))
 			w.ms, w.launchMS, w.gapMS, run.SetupMS = []float64{980, 680, 680, 680, 570}, 4500*c.slower, 120*c.slower, 5000
 			for arm := range w.ms {
@@ -345,7 +345,7 @@ func TestSaltFactorAsItRan(t *testing.T) {
 
 func TestResumingKeepsTheErrorRate(t *testing.T) {
 	const arms = 2
-	n, wrong := experiments(200), 0
+	n, wrong := runCount(200), 0
 	for seed := range n {
 		run := newRun(arms, 0, 0)
 		for _, launches := range []int{4, 6, 9, 14} {

@@ -19,8 +19,8 @@ type world struct {
 	launchMS float64
 	gapMS    float64                      // untimed, between steps; 250 if 0
 	allKinds bool                         // give GC and shuffle too
-	fails    func(arm, launch int) bool   // that step fails
-	rows     func(arm, checks int) int64  // the row count that a check gives
+	fails    func(arm int) bool           // its steps fail
+	rows     func(arm int) int64          // the row count that a check gives
 	crowded  func(launch, step int) bool  // that trial is disturbed
 	stopAt   func(launch int) (steps int) // cut a launch after this many steps, if not 0
 }
@@ -61,7 +61,7 @@ func newRun(arms int, threshold float64, budget time.Duration) *results.Run {
 	return run
 }
 
-// saltFactor is the bundled experiment, with the times that it took on real Spark.
+// saltFactor models the bundled experiment on a slow machine.
 func saltFactor(budget time.Duration, n noise, armWarming func(int) float64) (*results.Run, world) {
 	run := newRun(5, 0.05, budget)
 	run.Measure.Mode = "auto"
@@ -82,7 +82,7 @@ func (w world) watch(run *results.Run, seed uint64, after func()) string {
 	r := rand.New(rand.NewPCG(seed, uint64(len(run.Launches))))
 	slowed := w.noise(r)
 	run.Measure.Seed = int64(seed)
-	now, checks := float64(run.SetupMS), make([]int, len(run.Arms))
+	now := float64(run.SetupMS)
 	for _, launch := range run.Launches {
 		now += float64(launch.WallMS)
 	}
@@ -117,14 +117,13 @@ func (w world) watch(run *results.Run, seed uint64, after func()) string {
 			}
 			t := results.Trial{Arm: run.Arms[arm].Name, Cell: run.Arms[arm].Cell, Launch: launch.Number, Block: step.Block, Status: results.OK}
 			switch {
-			case w.fails != nil && w.fails(arm, launch.Number):
+			case w.fails != nil && w.fails(arm):
 				failed[arm], t.Status, t.Reason = true, results.Failed, "Java heap space"
 			case step.Kind == results.CheckStep:
 				sum := results.Checksum{Rows: 100}
 				if w.rows != nil {
-					sum.Rows = w.rows(arm, checks[arm])
+					sum.Rows = w.rows(arm)
 				}
-				checks[arm]++
 				launch.Checks = append(launch.Checks, results.Check{Arm: arm, Checksum: sum})
 				continue
 			default:

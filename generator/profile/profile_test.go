@@ -150,6 +150,9 @@ func TestStandInsMeetOnlyWhereRealKeysDo(t *testing.T) {
 			c.Top = append(c.Top, Frequent{fmt.Sprint(900_000_000 + seed*10 + i), int64(200_000 - 30_000*i)})
 		}
 		hot := describe(t, &Summary{1_000_000, []Column{c}}, Options{}).Columns[0].Key.Hot
+		if len(hot) != len(c.Top) {
+			t.Fatalf("the hot keys are %v", hot)
+		}
 		for _, n := range partitionCounts {
 			of := func(key string) int {
 				return must(partition.Of([]partition.Value{{Type: c.Type, Text: key, Null: key == ""}}, n))

@@ -4,6 +4,12 @@
 // Summary into a dataset file.
 package profile
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
 // MaxTop is how many of a key's most frequent values Describe uses.
 const MaxTop = 1000
 
@@ -36,4 +42,12 @@ type Column struct {
 type Frequent struct {
 	Value string `json:"value"`
 	Rows  int64  `json:"rows"`
+}
+
+// ranked returns the first MaxTop values, the most frequent first.
+func ranked(values []Frequent) []Frequent {
+	values = slices.SortedFunc(slices.Values(values), func(a, b Frequent) int {
+		return cmp.Or(cmp.Compare(b.Rows, a.Rows), strings.Compare(a.Value, b.Value))
+	})
+	return values[:min(len(values), MaxTop)]
 }

@@ -65,7 +65,7 @@ func (t *tally) finish(rows int64) (Column, error) {
 	case t.folders != nil && t.field != nil:
 		return c, input.Errorf("%q is in the folder names of some files and only inside others; profile the two layouts apart", t.name)
 	case t.folders != nil:
-		summarisePartition(&c, t.folders)
+		summarizePartition(&c, t.folders)
 		return c, nil
 	case t.conflict != "":
 		types := []string{t.field.Type, t.conflict}

@@ -178,7 +178,7 @@ func (r *Result) remarkOnLogs() {
 	}
 	if r.tested() {
 		r.remark("These runs were not made in pairs, so the change cannot be separated from the day: " +
-			"other load, data or machines would look the same. `skewlab run` interleaves the two.")
+			"other load, data or machines would look the same. A run of skewlab interleaves the two.")
 	}
 }
 

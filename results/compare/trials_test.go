@@ -14,19 +14,19 @@ import (
 	"skewlab/results/verdict"
 )
 
-// lines writes six rounds of two arms. keys gives the further keys of a round's lines.
-func lines(baseline, arm, noise int, keys func(round int) string) string {
+// lines writes six rounds of two arms. keys gives the further keys of a block's lines.
+func lines(baseline, arm, noise int, keys func(block int) string) string {
 	var text strings.Builder
-	for round := range 6 {
-		fmt.Fprintf(&text, `{"arm":"baseline",%s"metrics":{"runtime_ms":%d}}`+"\n", keys(round), baseline+round%3*noise)
-		fmt.Fprintf(&text, `{"arm":"new",%s"metrics":{"runtime_ms":%d}}`+"\n", keys(round), arm+round%2*noise)
+	for block := range 6 {
+		fmt.Fprintf(&text, `{"arm":"baseline",%s"metrics":{"runtime_ms":%d}}`+"\n", keys(block), baseline+block%3*noise)
+		fmt.Fprintf(&text, `{"arm":"new",%s"metrics":{"runtime_ms":%d}}`+"\n", keys(block), arm+block%2*noise)
 	}
 	return text.String()
 }
 
 func TestTrialsAsPeopleWriteThem(t *testing.T) {
 	each := func(format string) func(int) string {
-		return func(round int) string { return strings.ReplaceAll(format, "N", fmt.Sprint(round)) }
+		return func(block int) string { return strings.ReplaceAll(format, "N", fmt.Sprint(block)) }
 	}
 	usual := each(`"launch":N,"block":N,"status":"ok",`)
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(lines(1000, 600, 9, usual))

@@ -3,7 +3,6 @@ package diagnose
 import (
 	"cmp"
 	"math"
-	"slices"
 	"strings"
 )
 
@@ -213,8 +212,4 @@ func (h *hotShuffle) suggest(f *Finding) {
 			f.try("Count records by key. Combine before the shuffle (reduceByKey, not groupByKey), or salt the hot keys.")
 		}
 	}
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

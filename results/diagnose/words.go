@@ -103,3 +103,7 @@ func (s *scrubber) upTo(raw string, most int) string {
 	}
 	return terminal.Truncate(strings.Join(words, " "), most)
 }
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}

@@ -19,8 +19,6 @@ type Difference struct {
 	To   string `json:"to,omitempty"`
 }
 
-const notSet = "(not set)"
-
 func (d Difference) String() string {
 	if d.From == "" && d.To == "" {
 		return d.What + " changed"
@@ -39,7 +37,7 @@ type setUp struct {
 func setUpOf(run *results.Skimmed, arm results.Arm) setUp {
 	return setUp{
 		arm: arm, spark: run.Spark, scale: cmp.Or(run.Scale, 1), mode: run.Measure.Mode,
-		queue: cmp.Or(run.Queue, notSet), deployMode: cmp.Or(run.DeployMode, "client"),
+		queue: cmp.Or(run.Queue, results.NotSet), deployMode: cmp.Or(run.DeployMode, "client"),
 	}
 }
 
@@ -87,5 +85,5 @@ func (s setUp) setting(key string) string {
 	if value, ok := s.arm.Settings[key]; ok {
 		return value
 	}
-	return notSet
+	return results.NotSet
 }

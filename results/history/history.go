@@ -6,11 +6,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/stat"
 
 	"skewlab/input"
@@ -73,16 +71,7 @@ func Read(root, name string) (*History, error) {
 		return nil, err
 	}
 	runs, problems := make([]*Run, len(dirs)), make([]error, len(dirs))
-	var readers errgroup.Group
-	readers.SetLimit(2 * runtime.GOMAXPROCS(0))
-	for i, dir := range dirs {
-		readers.Go(func() error {
-			runs[i], problems[i] = read(dir, name)
-			return nil
-		})
-	}
-	_ = readers.Wait() // each problem is kept with its folder
-
+	results.InParallel(len(dirs), func(i int) { runs[i], problems[i] = read(dirs[i], name) })
 	h := &History{Version: 1, Name: name, Runs: []*Run{}, Damaged: []Damaged{}}
 	var others []string
 	for i, run := range runs {

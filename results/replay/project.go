@@ -100,7 +100,7 @@ func trialWork(app *eventlog.App, run *results.Run, launch results.Launch, step 
 	if err != nil {
 		return nil, err
 	}
-	return NewWork(span)
+	return newWork(span)
 }
 
 // omissions are the trials that could not be replayed, by the reason.

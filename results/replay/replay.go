@@ -40,8 +40,8 @@ type capacity struct {
 	cores int
 }
 
-// NewWork takes the stages of an application, or of one job group in it.
-func NewWork(app *eventlog.App) (*Work, error) {
+// newWork takes the stages of an application, or of one job group in it.
+func newWork(app *eventlog.App) (*Work, error) {
 	cpus, _ := strconv.Atoi(app.Settings["spark.task.cpus"])
 	w := &Work{cpusPerTask: max(cpus, 1)}
 	attempts := attemptsOf(app)

@@ -59,7 +59,7 @@ func TestSchedules(t *testing.T) {
 		if c.change != nil {
 			c.change(c.app)
 		}
-		w, err := NewWork(c.app)
+		w, err := newWork(c.app)
 		if err != nil {
 			t.Fatal(name, err)
 		}
@@ -82,7 +82,7 @@ func TestEveryTaskIsReplayed(t *testing.T) {
 			}
 			stages = append(stages, times)
 		}
-		w, err := NewWork(measured(100, stages...))
+		w, err := newWork(measured(100, stages...))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -109,7 +109,7 @@ func TestRealLogsReplayOnTheirOwnCores(t *testing.T) {
 		if err != nil || len(app.Problems) > 0 || app.Totals().Tasks == 0 {
 			continue // no run counts such a log as a trial
 		}
-		w, err := NewWork(app)
+		w, err := newWork(app)
 		if err != nil {
 			t.Logf("%s %v", filepath.Base(path), err)
 			continue

@@ -46,7 +46,7 @@ func Conf(w io.Writer, run *results.Run, r *verdict.Report) error {
 		}
 		settings, others := changes(c)
 		if len(settings) == 0 {
-			comment(fmt.Sprintf("There is no line to copy: the change is %s. `skewlab report --sql` prints what each arm ran.", verdict.List(others, len(others))))
+			comment(fmt.Sprintf("There is no line to copy: the change is %s. `skewlab report RUN --sql` prints what each arm ran.", verdict.List(others, len(others))))
 			continue
 		}
 		if len(others) > 0 {

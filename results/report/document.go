@@ -47,7 +47,7 @@ func Document(run *results.Run, r *verdict.Report, closeups []Closeup) *document
 		}
 	}
 	d.Answer, d.Tone = a.lead, a.tone
-	d.Opening.Lines = append(d.Opening.Lines, document.Lines(document.Faint, notes(r)...)...)
+	d.Opening.Lines = append(d.Opening.Lines, document.Lines(document.Faint, notes(r, anyRun)...)...)
 	d.Sections = append(d.Sections, repeat(run))
 	return d
 }

@@ -42,7 +42,7 @@ func (s *section) intervals(r *verdict.Report) document.Section {
 		}
 		t.Rows = append(t.Rows, row)
 	}
-	part := document.Section{Title: title(r.Objective) + " against the baseline", Tables: []document.Table{t}, Items: s.remarks(r)}
+	part := document.Section{Title: title(r.Objective) + " against the baseline", Tables: []document.Table{t}, Items: s.remarks(r, anyRun)}
 	if strip.ratios {
 		part.Note = fmt.Sprintf("The line is the baseline, and the band around it the threshold of %s. Left is better. "+
 			"A change is taken inside each block, so it need not be the ratio of the two typical values.", verdict.Percent(r.Threshold))

@@ -20,6 +20,8 @@ var shown = []struct{ metric, title string }{
 	{results.PeakHeapBytes, "Peak heap"},
 	{results.ShuffleWriteBytes, "Shuffle written"},
 	{results.DiskSpillBytes, "Spill to disk"},
+	{results.VcoreSeconds, "Vcore-seconds"},
+	{results.MemoryMBSeconds, "MiB-seconds"},
 }
 
 func title(metric string) string {
@@ -34,11 +36,12 @@ func title(metric string) string {
 // writeOthers gives the metrics beside the objective a row each, and the arms a column each.
 // Intervals are shown where all fit in one table; arms that do not fit go on in another.
 func (s *section) writeOthers(p *page, objective string) {
+	const most = terminal.Width / 8 // arms in one table, since no column is narrower
 	arms := slices.DeleteFunc(slices.Clone(s.arms), func(c verdict.Comparison) bool { return !c.Valid })
-	for detailed := s.others(objective, arms, true).fits(); len(arms) > 0; {
-		n := 1
-		for n < len(arms) && s.others(objective, arms[:n+1], detailed).fits() {
-			n++
+	for detailed := len(arms) <= most && s.others(objective, arms, true).fits(); len(arms) > 0; {
+		n := max(1, s.others(objective, arms[:min(len(arms), most)], false).fitting()-2)
+		if detailed {
+			n = len(arms)
 		}
 		if t := s.others(objective, arms[:n], detailed); len(t.rows) > 1 {
 			p.line()
@@ -90,10 +93,15 @@ func shortName(arm string) string {
 	return name
 }
 
-func (t *table) fits() bool {
+// fitting is how many columns the terminal has room for.
+func (t *table) fitting() int {
 	total := -2
-	for _, w := range t.widths(terminal.Width) {
-		total += w + 2
+	for i, w := range t.widths(terminal.Width) {
+		if total += w + 2; total > terminal.Width {
+			return i
+		}
 	}
-	return total <= terminal.Width
+	return len(t.right)
 }
+
+func (t *table) fits() bool { return t.fitting() == len(t.right) }

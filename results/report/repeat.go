@@ -26,7 +26,6 @@ func repeat(run *results.Run) document.Section {
 var zeroParts = regexp.MustCompile(`([hm])(0m)?0s$`)
 
 func command(run *results.Run) []string {
-	const defaultThreshold = 0.05
 	words := []string{"skewlab", "run", run.Source}
 	if run.Source == "" { // only the demo has no file
 		words = []string{"skewlab", "demo"}
@@ -41,7 +40,7 @@ func command(run *results.Run) []string {
 	flag("scale", strconv.FormatFloat(run.Scale, 'f', -1, 64), run.Scale > 0 && run.Scale != 1)
 	flag("arms", strings.Join(run.Only, ","), len(run.Only) > 0)
 	flag("budget", zeroParts.ReplaceAllString((time.Duration((m.BudgetMS+999)/1000)*time.Second).String(), "$1"), m.BudgetMS > 0)
-	flag("threshold", fmt.Sprintf("%.6g%%", 100*m.Threshold), m.Threshold != defaultThreshold || gjson.GetBytes(run.Experiment, "measure.threshold").Exists())
+	flag("threshold", fmt.Sprintf("%.6g%%", 100*m.Threshold), m.Threshold != results.DefaultThreshold || gjson.GetBytes(run.Experiment, "measure.threshold").Exists())
 	flag("spark-home", run.SparkHome, run.SparkHome != "")
 	return words
 }

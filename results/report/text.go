@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"strings"
@@ -27,6 +28,7 @@ func styleOf(v verdict.Verdict) terminal.Style { return styles[document.Tone(v)]
 // Text writes a report for a terminal of 100 columns.
 func Text(w io.Writer, r *verdict.Report, opts Options) error {
 	p := &page{color: opts.Color}
+	opts.Dir = cmp.Or(opts.Dir, anyRun)
 	p.paragraph("", terminal.Bold, heading(r))
 	cells := byCell(r)
 	for _, c := range cells {
@@ -38,7 +40,7 @@ func Text(w io.Writer, r *verdict.Report, opts Options) error {
 		c.writeTable(p, r.Objective)
 		c.writeOthers(p, r.Objective)
 		c.writeProjection(p, r.Projection)
-		c.writeRemarks(p, r)
+		c.writeRemarks(p, r, opts.Dir)
 		p.line()
 		p.paragraph("", terminal.Bold, c.answer(r).String())
 		c.writeSQL(p, opts)
@@ -48,7 +50,7 @@ func Text(w io.Writer, r *verdict.Report, opts Options) error {
 		p.paragraph("", terminal.Bold, overall(r, cells).String())
 		p.line()
 	}
-	for _, note := range notes(r) {
+	for _, note := range notes(r, opts.Dir) {
 		p.paragraph("", "", note)
 	}
 	for _, text := range footer(r, p.abridged) {
@@ -108,8 +110,8 @@ func armRow(arm, metric string, m verdict.Metric) []cell {
 	return []cell{{text: "  " + terminal.Plain(arm)}, {text: value}, {shift, s}, {text: interval}, {string(m.Verdict), s}}
 }
 
-func (s *section) writeRemarks(p *page, r *verdict.Report) {
-	for i, remark := range s.remarks(r) {
+func (s *section) writeRemarks(p *page, r *verdict.Report, dir string) {
+	for i, remark := range s.remarks(r, dir) {
 		if i == 0 {
 			p.line()
 		}

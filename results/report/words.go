@@ -47,11 +47,14 @@ func footer(r *verdict.Report, abridged bool) []string {
 	return append(lines, strings.Join(last, " "))
 }
 
-// notes gives what holds for the whole run.
-func notes(r *verdict.Report) []string {
+// anyRun stands for the run folder in a report that is passed on.
+const anyRun = "RUN"
+
+// notes gives what holds for the whole run. Its commands name the run's folder, or they would take the latest.
+func notes(r *verdict.Report, dir string) []string {
 	var texts []string
 	if r.MoreBudgetMS > 0 {
-		texts = append(texts, "To add the launches that are missing: skewlab resume --budget "+budget(r.MoreBudgetMS))
+		texts = append(texts, "To add the launches that are missing: "+terminal.Shell("skewlab", "resume", dir, "--budget", budget(r.MoreBudgetMS)))
 	}
 	for _, note := range slices.Concat(r.Notes, projectionNotes(r.Projection)) {
 		texts = append(texts, "Note: "+note)
@@ -80,7 +83,7 @@ func figures(metric string, m verdict.Metric) (shift, interval string) {
 }
 
 // remarks says what the table cannot. Arms of which the same is to be said share a line.
-func (s *section) remarks(report *verdict.Report) []document.Line {
+func (s *section) remarks(report *verdict.Report, dir string) []document.Line {
 	var order []document.Line
 	arms := map[document.Line][]string{}
 	add := func(arm string, tone document.Tone, prefix string, texts ...string) {
@@ -100,7 +103,8 @@ func (s *section) remarks(report *verdict.Report) []document.Line {
 	for _, c := range s.arms {
 		add(c.Arm, "", "", c.Notes...)
 		if c.HiddenGain && report.Projection == nil {
-			add(c.Arm, "", "", "the longest task shrank but the runtime did not, so more cores may show a gain: try skewlab report --project-cores 64")
+			add(c.Arm, "", "", "the longest task shrank though the runtime was not shown better, so more cores may show a gain: try "+
+				terminal.Shell("skewlab", "report", dir, "--project-cores", "N"))
 		}
 		switch m := c.Metrics[report.Objective]; {
 		case m.Verdict != verdict.Inconclusive:

@@ -17,8 +17,8 @@ func Analyze(run *results.Run) *Report {
 	r := &Report{
 		Version: 1, Name: run.Name, Spark: run.Spark, Stopped: run.Stopped, WallMS: run.SpentMS(),
 		Objective: s.objective, Threshold: run.Measure.Threshold, Alpha: s.alpha,
-		Baselines: []Baseline{}, Comparisons: []Comparison{}, Recommendations: []Recommendation{},
-		Notes: append([]string{}, run.Notes...),
+		Comparisons: []Comparison{},
+		Notes:       append([]string{}, run.Notes...),
 	}
 	launches, metrics := map[int]bool{}, map[string]bool{s.objective: true}
 	for _, launch := range run.Launches {
@@ -41,19 +41,26 @@ func Analyze(run *results.Run) *Report {
 
 	names := slices.Sorted(maps.Keys(metrics))
 	found, compared := make([]finding, len(s.arms)), make([]Comparison, len(s.arms))
-	for arm := range s.arms {
+	var baselines []int
+	results.InParallel(len(s.arms), func(arm int) {
 		if !s.isBaseline(arm) {
 			compared[arm], found[arm] = s.compare(arm, names)
+		}
+	})
+	for arm := range s.arms {
+		if s.isBaseline(arm) {
+			baselines = append(baselines, arm)
+		} else {
 			r.Comparisons = append(r.Comparisons, compared[arm])
 		}
 	}
-	for arm := range s.arms {
-		if s.isBaseline(arm) {
-			b := s.baseline(arm, names)
-			r.Baselines, r.Recommendations = append(r.Baselines, b), append(r.Recommendations, s.recommend(arm, found, compared))
-			if curve := s.saltCurve(arm, b, compared); len(curve.Points) > 0 {
-				r.SaltCurves = append(r.SaltCurves, curve)
-			}
+	r.Baselines, r.Recommendations = make([]Baseline, len(baselines)), make([]Recommendation, len(baselines))
+	results.InParallel(len(baselines), func(i int) {
+		r.Baselines[i], r.Recommendations[i] = s.baseline(baselines[i], names), s.recommend(baselines[i], found, compared)
+	})
+	for i, arm := range baselines {
+		if curve := s.saltCurve(arm, r.Baselines[i], compared); len(curve.Points) > 0 {
+			r.SaltCurves = append(r.SaltCurves, curve)
 		}
 	}
 	r.MoreBudgetMS = s.moreBudget(found)

@@ -1,7 +1,9 @@
 package verdict
 
 import (
+	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"skewlab/results"
@@ -42,6 +44,9 @@ func kindOf(metric string) kind {
 	}
 	return kind{noun: metric, counter: strings.HasSuffix(metric, "_bytes")}
 }
+
+// Metrics lists those that skewlab itself measures.
+func Metrics() []string { return slices.Sorted(maps.Keys(kinds)) }
 
 // Noun is a metric's name in a sentence.
 func Noun(metric string) string { return kindOf(metric).noun }

@@ -144,7 +144,7 @@ func (s *study) recommend(baseline int, found []finding, compared []Comparison) 
 
 func (s *study) choose(baseline int, arms []int, found []finding, compared []Comparison) (top int, reasons []string) {
 	if top = best(arms, found); top < 0 {
-		return baseline, []string{s.whyBaseline(baseline, arms, found)}
+		return baseline, []string{s.whyBaseline(baseline, arms, found, compared)}
 	}
 	salt := s.chooseSalt(baseline, found)
 	if top == salt.arm || slices.Contains(salt.factors, top) {
@@ -176,13 +176,12 @@ func (s *study) explainSalt(salt saltChoice) string {
 		name(salt.arm), name(salt.open[0]), name(salt.open[len(salt.open)-1]))
 }
 
-func (s *study) whyBaseline(baseline int, arms []int, found []finding) string {
-	var open []string
+func (s *study) whyBaseline(baseline int, arms []int, found []finding, compared []Comparison) string {
+	named := map[Verdict][]string{}
 	for _, arm := range arms {
-		if !found[arm].settled() {
-			open = append(open, s.run.Arms[arm].Name)
-		}
+		named[found[arm].verdict] = append(named[found[arm].verdict], s.run.Arms[arm].Name)
 	}
+	open := named[Inconclusive]
 	switch {
 	case !s.valid(baseline):
 		return "it is invalid itself, so nothing could be compared with it."
@@ -193,7 +192,14 @@ func (s *study) whyBaseline(baseline int, arms []int, found []finding) string {
 	case len(open) > 1:
 		return fmt.Sprintf("no arm has been shown better, though %s are still open.", list(open))
 	}
-	return "no valid arm is better."
+	// For an upgrade, being no worse is the answer.
+	text := "no valid arm is better"
+	if same := named[Same]; same != nil {
+		text += fmt.Sprintf(", though %s would do as well, within %s", list(same), Percent(s.run.Measure.Threshold))
+	} else if len(arms) == 1 {
+		text += fmt.Sprintf(", and %s is worse: %s", s.run.Arms[arms[0]].Name, compared[arms[0]].Summary)
+	}
+	return text + "."
 }
 
 func list(names []string) string { return List(names, 4) }

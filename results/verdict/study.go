@@ -39,7 +39,7 @@ func newStudy(run *results.Run) *study {
 		run:       run,
 		arms:      make([]record, len(run.Arms)),
 		objective: cmp.Or(run.Measure.Objective, results.RuntimeMS),
-		alpha:     cmp.Or(run.Measure.Alpha, 0.05),
+		alpha:     cmp.Or(run.Measure.Alpha, results.DefaultAlpha),
 	}
 	index := results.IndexArms(run.Arms)
 	for i, arm := range run.Arms {

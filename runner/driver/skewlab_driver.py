@@ -13,7 +13,8 @@ import time
 from typing import Any, ContextManager, Dict, Iterator, List
 
 from pyspark.sql import SparkSession
-from skewlab_checksum import checksum, written
+from skewlab_checksum import checksum
+from skewlab_output import written
 from skewlab_session import Json, config_entry, hadoop_path, load, reason, reset, say
 from skewlab_statements import has_private_catalog, rehearse
 from skewlab_tables import describe

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
 
 	"skewlab/input"
@@ -124,37 +123,6 @@ func versionAt(home string) string {
 	for _, jar := range jars {
 		if m := coreJar.FindStringSubmatch(jar.Name()); m != nil {
 			return m[1]
-		}
-	}
-	return ""
-}
-
-// Environ is the environment for this Spark's processes.
-func (s *Install) Environ() []string {
-	env := append(os.Environ(), s.Env...)
-	locale := strings.ToUpper(firstSet(env, "LC_ALL", "LC_CTYPE", "LANG"))
-	if runtime.GOOS == "linux" && !strings.Contains(locale, "UTF") {
-		// The JVM takes the encoding of file names from the locale.
-		env = append(env, "LC_ALL=C.UTF-8")
-	}
-	return env
-}
-
-// Getenv reads a variable as this Spark's processes will see it.
-func (s *Install) Getenv(name string) string {
-	return firstSet(s.Environ(), name)
-}
-
-func firstSet(env []string, names ...string) string {
-	for _, name := range names {
-		value := ""
-		for _, entry := range env {
-			if rest, ok := strings.CutPrefix(entry, name+"="); ok {
-				value = rest
-			}
-		}
-		if value != "" {
-			return value
 		}
 	}
 	return ""

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -109,14 +108,4 @@ func recipe(ctx context.Context, version, dir string) (what string, commands [][
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-// Command makes a command that leads a process group, so that the end of ctx reaches all that it
-// started and a terminal's Ctrl-C reaches only skewlab. It has some seconds to stop in good order.
-func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.SysProcAttr = ownGroup()
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	cmd.WaitDelay = 8 * time.Second
-	return cmd
 }

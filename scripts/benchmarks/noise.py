@@ -37,6 +37,8 @@ def load(seed: int) -> None:
 
 def main() -> None:
     machines = sys.argv[1:2] or ["quiet", "loaded"]
+    if not set(machines) <= {"quiet", "loaded"}:
+        sys.exit("Usage: scripts/bench noise [quiet|loaded] [RUNS]")
     runs = int(sys.argv[2]) if len(sys.argv) > 2 else 10
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -44,8 +46,7 @@ def main() -> None:
         print_header("machine", "seed", "launches", "baseline", "ratio", "interval", "verdict")
         false = 0
         for machine in machines:
-            for _ in range(runs):
-                seed = random.randrange(10**6)
+            for seed in range(runs):
                 (folder / "e.yaml").write_text(EXPERIMENT.format(seed=seed))
                 other_core = multiprocessing.Process(target=load, args=(seed,), daemon=True)
                 if machine == "loaded":

@@ -1,6 +1,6 @@
 # Sourced by scripts/cluster. Starts and stops the daemons.
 
-# The daemons share two cores with what is measured, so they compile and collect as little as they can.
+# The daemons share the cores with what is measured, so they compile and collect as little as they can.
 light="-Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Djava.net.preferIPv4Stack=true"
 
 java_command() {

@@ -63,7 +63,7 @@ DUCKDB = {
 }
 
 
-def summarise(name: str, values: list[object]) -> dict[str, object]:
+def summarize(name: str, values: list[object]) -> dict[str, object]:
     counts = Counter(str(v).lower() if isinstance(v, bool) else str(v) for v in values if v is not None)
     return {
         "name": name,
@@ -89,7 +89,7 @@ def main(folder: Path) -> None:
     for name, more in DUCKDB.items():
         connection.execute(f"COPY source TO ? (FORMAT parquet{more})", [str(folder / name)])
 
-    columns = [summarise(name, values) for name, values in data.items()]
+    columns = [summarize(name, values) for name, values in data.items()]
     expected = {name: {"rows": ROWS, "columns": columns} for name in [*PYARROW, *DUCKDB, "hive"]}
     instants = [c | {"type": "timestamp"} if c["type"] == "timestamp_ntz" else c for c in columns]
     expected["int96"] = {"rows": ROWS, "columns": instants}
