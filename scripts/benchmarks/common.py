@@ -15,7 +15,7 @@ SHARED = ROOT.parent / "shared"
 
 @dataclass(frozen=True)
 class Timing:
-    """One run of a command, from its start to its exit."""
+    """One execution of a command, from its start to its exit."""
 
     seconds: float
     peak_mib: float
