@@ -179,10 +179,13 @@ func (c testCluster) otherModes(t *testing.T) {
 }
 
 func (c testCluster) s3(t *testing.T) {
-	got := launch(t, 0, 1, save(t, "e.yaml", tinyExperiment), "--cluster", c.with(t, "hdfs:///tmp/skewlab", "s3a://bench/lab"))
-	if contains(t, c.hdfs(t, "-ls", "-R", "s3a://bench/lab"), "/t/part-"); count(openRun(t), results.OK) != 4 {
+	file := c.with(t, "hdfs:///tmp/skewlab", "s3a://bench/lab")
+	got := launch(t, 0, 1, save(t, "e.yaml", tinyExperiment), "--cluster", file)
+	// SeaweedFS goes on listing the run's emptied folders for a while, and then fails to open them.
+	if contains(t, c.hdfs(t, "-ls", "-R", "s3a://bench/lab/*/datasets"), "/t/part-"); count(openRun(t), results.OK) != 4 {
 		t.Error(got.stderr)
 	}
+	contains(t, skewlab(t, 0, "clean", "--cluster", file).stdout, "s3a://bench/lab/skewlab-")
 }
 
 func (c testCluster) jar(t *testing.T) {

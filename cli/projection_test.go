@@ -2,6 +2,7 @@ package cli
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -23,11 +24,11 @@ func TestProjectionFromOneCoreToTwo(t *testing.T) {
 		}
 	}](t, launch(t, 0, 4, save(t, "e.yaml", text), "--arms", "salt=8", "--project-cores", "2", "--format", "json").stdout)
 	arms := r.Projection.Arms
-	if len(arms) != 4 {
+	if len(arms) != 4 || arms[0].Arm != arms[1].Arm { // each arm on one core, then on two
 		t.Fatalf("projected %+v", arms)
 	}
-	for i, one := range arms[:2] {
-		two := arms[i+2]
+	for pair := range slices.Chunk(arms, 2) {
+		one, two := pair[0], pair[1]
 		t.Logf("%s: %.0f ms on one core projects to %.0f ms; two took %.0f ms", one.Arm, one.Measured, one.Projected, two.Measured)
 		if math.Abs(one.Projected/two.Measured-1) > 0.15 || math.Abs(one.Replayed/one.Measured-1) > 0.1 || math.Abs(two.Replayed/two.Measured-1) > 0.1 {
 			t.Errorf("one core: %+v\ntwo: %+v", one, two)

@@ -50,6 +50,16 @@ vary: {salt: [4]}`)
 	if shared := r.stdout + read(t, "run/run.json"); strings.Contains(shared, "alice") || !strings.Contains(shared, "hot key 1") {
 		t.Errorf("the key is not masked in:\n%s", shared)
 	}
+
+	save(t, "e.yaml", `tables: {orders: orders_orc}
+workload: {kind: sql, table: orders, key: user, writes: discard}
+baseline: {query: "INSERT OVERWRITE DIRECTORY 'nowhere' USING parquet SELECT id FROM orders WHERE orders.user IN (${hot_keys})"}
+vary: {query: [SELECT id FROM orders WHERE id % 5 < 2]}`)
+	r = launch(t, 0, 1, "e.yaml", "--format", "html")
+	if checks := openRun(t).Launches[0].Checks; len(checks) == 0 || checks[0].Checksum.Rows != 8000 || strings.Contains(r.stdout+read(t, "run/run.json"), "alice") {
+		t.Errorf("compared %+v, or showed the key", checks)
+	}
+	contains(t, r.stdout+read(t, "run/sql/00-baseline.sql"), "orders by user", "IN ('vip_alice')")
 }
 
 func TestWritesUnderOutputAreComparedAndDiscardedOnesTouchNothing(t *testing.T) {
