@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -26,8 +27,6 @@ type Statement struct {
 const (
 	outputReference  = "${output}"
 	hotKeysReference = "${hot_keys}"
-	// noHotKeys stands for them while Spark classes a statement, which is before it has counted them.
-	noHotKeys = "NULL /* hot keys */"
 )
 
 var placeholder = regexp.MustCompile(`\$\{([^{}]*)\}`)
@@ -123,10 +122,13 @@ func (b *builder) findHotKeys(arm *Arm, at *input.Node) error {
 }
 
 // Places is where one execution of an arm finds its generated tables, and may write. Each has a scheme.
-type Places struct{ Dataset, Output string }
+type Places struct {
+	Dataset, Output string
+	hotKeys         string // stands in for the arm's own, before Spark has counted them
+}
 
 // Rehearsal holds the places that statements name while Spark classes them. Nothing is there.
-var Rehearsal = Places{Dataset: "file:///skewlab-rehearsal/dataset", Output: "file:///skewlab-rehearsal/output"}
+var Rehearsal = Places{Dataset: "file:///skewlab-rehearsal/dataset", Output: "file:///skewlab-rehearsal/output", hotKeys: "NULL /* hot keys */"}
 
 // Location is a table's URI, or its name in the catalog.
 func (p Places) Location(t Table) string {
@@ -138,10 +140,7 @@ func (p Places) Location(t Table) string {
 
 // Fill replaces ${output}, ${hot_keys}, and ${TABLE} for each of an arm's tables.
 func (p Places) Fill(text string, arm *Arm) string {
-	pairs := []string{outputReference, p.Output, hotKeysReference, arm.hotKeys}
-	if p == Rehearsal {
-		pairs[3] = noHotKeys
-	}
+	pairs := []string{outputReference, p.Output, hotKeysReference, cmp.Or(p.hotKeys, arm.hotKeys)}
 	for _, t := range arm.Tables {
 		pairs = append(pairs, "${"+t.Name+"}", p.Location(t))
 	}

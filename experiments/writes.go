@@ -48,7 +48,7 @@ func (b *builder) applyScriptFacts(arm *Arm) error {
 // unfill puts back the references that the rehearsal had filled in.
 func unfill(sql string, arm *Arm) string {
 	sql = strings.ReplaceAll(sql, Rehearsal.Fill(outputReference, arm), outputReference)
-	sql = strings.ReplaceAll(sql, noHotKeys, hotKeysReference)
+	sql = strings.ReplaceAll(sql, Rehearsal.hotKeys, hotKeysReference)
 	for _, t := range arm.Tables {
 		if t.Source == nil {
 			sql = strings.ReplaceAll(sql, Rehearsal.Location(t), "${"+t.Name+"}")
