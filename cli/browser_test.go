@@ -29,7 +29,8 @@ onload = () => {
     frame.contentWindow.performance.getEntriesByType("resource").forEach(r => fault("it fetched " + r.name));
     all("script, [src], [href]:not([href^='#'], [href='data:,'])").forEach(e => fault("it holds " + e.outerHTML));
     for (const svg of all("main svg")) {
-      const texts = [...svg.querySelectorAll("text")].map(t => [t.textContent, t.getBoundingClientRect()]).filter(([, box]) => box.width > 0);
+      const texts = [...svg.querySelectorAll("text")].map(t => [t.textContent, t.getBoundingClientRect()])
+        .filter(([, box]) => box.width > 0);
       texts.forEach(([text, a], i) => {
         if (a.left < 0 || a.right > width) fault(text + " is off the page");
         for (const [other, b] of texts.slice(0, i))
@@ -47,7 +48,8 @@ func TestPagesInChromium(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	long := []madeUpArm{{name: "query=" + strings.Repeat("x", 200), ratio: 0.5}, {name: "query=" + strings.Repeat("偏", 60), ratio: 30}}
+	long := []madeUpArm{{name: "query=" + strings.Repeat("x", 200), ratio: 0.5},
+		{name: "query=" + strings.Repeat("偏", 60), ratio: 30}}
 	before, after := stretchedLogs(t, 1, 1.02, 0.99), stretchedLogs(t, 3, 3.05, 2.98)
 	pages := map[string]string{}
 	page := func(name string, code int, args ...string) {
@@ -58,7 +60,7 @@ func TestPagesInChromium(t *testing.T) {
 	page("forty", exitFlagged, "report", madeUpRun(t, fortyArms()))
 	page("across", exitFlagged, "report", madeUpRun(t, mixedArms[:5], "1%", "10%", "20%", "40%", "80%"))
 	page("long", exitDone, "report", madeUpRun(t, long))
-	page("inspect", exitDone, "inspect", eventLog("public/nds_q72_dataproc_2_2.zstd"))
+	page("inspect", exitDone, "inspect", knownCause("eventlog_v2_case-16"))
 	page("compare", exitDone, "compare", "--baseline", before, "--candidate", after)
 	var frames strings.Builder
 	for path := range pages {
@@ -76,7 +78,8 @@ func TestPagesInChromium(t *testing.T) {
 	defer server.Close()
 
 	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync",
 		"--hide-scrollbars", "--user-data-dir=" + t.TempDir(), "--dump-dom", server.URL,
 	}
 	if os.Geteuid() == 0 { // Chromium does not start as root without it

@@ -12,7 +12,8 @@ import (
 	ucli "github.com/urfave/cli/v3"
 	"golang.org/x/term"
 
-	"skewlab/runner"
+	"skewlab/runner/cache"
+	"skewlab/runner/cluster"
 )
 
 func (a *app) cleanCommand() *ucli.Command {
@@ -20,24 +21,27 @@ func (a *app) cleanCommand() *ucli.Command {
 		Name: "clean", Usage: "list the datasets and scratch files that skewlab made, then remove them",
 		Description: "Run folders and installs of Spark stay. It asks first, and without a terminal only lists.\n\n" +
 			"Example: skewlab clean --cluster cluster.yaml --yes",
-		Flags: append(clusterFlags(), &ucli.BoolFlag{Name: "yes", Usage: "remove without asking"}, sparkHomeFlag(), formatFlag()),
+		Flags: append(clusterFlags(),
+			&ucli.BoolFlag{Name: "yes", Usage: "remove without asking"}, sparkHomeFlag(), formatFlag()),
 		Action: func(ctx context.Context, cmd *ucli.Command) error {
-			cluster, err := loadCluster(cmd)
+			spec, err := loadCluster(cmd)
 			if err != nil {
 				return err
 			}
-			return runner.Clean(ctx, cluster, a.runnerOptions(cmd), func(leftovers []runner.Leftover) (bool, error) {
+			agree := func(leftovers []cache.Leftover) (bool, error) {
 				listed := map[string]any{"version": 1, "leftovers": leftovers}
-				if err := a.print(cmd, listed, func(w io.Writer) error { return listLeftovers(w, leftovers) }); err != nil || len(leftovers) == 0 {
+				err := a.print(cmd, listed, func(w io.Writer) error { return listLeftovers(w, leftovers) })
+				if err != nil || len(leftovers) == 0 {
 					return false, err
 				}
 				return cmd.Bool("yes") || a.agrees(ctx), nil
-			})
+			}
+			return cluster.Clean(ctx, spec, cmd.String("spark-home"), a.runnerProgress(), agree)
 		},
 	}
 }
 
-func listLeftovers(w io.Writer, leftovers []runner.Leftover) error {
+func listLeftovers(w io.Writer, leftovers []cache.Leftover) error {
 	var list strings.Builder
 	var total int64
 	for _, leftover := range leftovers {

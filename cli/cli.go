@@ -6,15 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
-	"syscall"
 
 	ucli "github.com/urfave/cli/v3"
 
-	"skewlab/input"
+	"skewlab/internal/input"
+	"skewlab/internal/spelling"
 )
 
 // Exit codes.
@@ -37,9 +35,9 @@ type app struct {
 
 // Run executes a command line and returns its exit code.
 func Run(args []string, stdout, stderr io.Writer) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
 	a := &app{out: stdout, progress: newProgress(stderr)}
+	ctx, stop := watchSignals(a.progress)
+	defer stop()
 	err := a.root().Run(ctx, args)
 	a.progress.clear()
 
@@ -70,9 +68,9 @@ func (a *app) root() *ucli.Command {
 		ErrWriter:      a.progress,
 		ExitErrHandler: func(context.Context, *ucli.Command, error) {}, // Run decides
 		Commands: []*ucli.Command{
-			a.demoCommand(), a.initCommand(), a.generateCommand(), a.profileCommand(), a.planCommand(), a.runCommand(), a.resumeCommand(),
-			a.reportCommand(), a.inspectCommand(), a.compareCommand(), a.doctorCommand(), a.cleanCommand(),
-			a.historyCommand(), a.sizeCommand(), a.schemaCommand(), a.completionCommand(),
+			a.demoCommand(), a.initCommand(), a.generateCommand(), a.profileCommand(), a.planCommand(), a.runCommand(),
+			a.resumeCommand(), a.reportCommand(), a.inspectCommand(), a.compareCommand(), a.doctorCommand(),
+			a.cleanCommand(), a.historyCommand(), a.sizeCommand(), a.schemaCommand(), a.completionCommand(),
 		},
 	}
 	root.Action = func(_ context.Context, cmd *ucli.Command) error {
@@ -83,7 +81,7 @@ func (a *app) root() *ucli.Command {
 		for _, c := range root.VisibleCommands() {
 			names = append(names, c.Name)
 		}
-		return input.Errorf("unknown command %q; %s", cmd.Args().First(), input.Suggest(cmd.Args().First(), names))
+		return input.Errorf("unknown command %q; %s", cmd.Args().First(), spelling.Suggest(cmd.Args().First(), names))
 	}
 	for _, cmd := range append(root.Commands, root) {
 		cmd.OnUsageError = usageError
@@ -99,7 +97,7 @@ func usageError(_ context.Context, cmd *ucli.Command, err error, _ bool) error {
 		for _, f := range cmd.Flags {
 			names = append(names, "--"+f.Names()[0])
 		}
-		return input.Errorf("%s has no flag --%s; %s", cmd.Name, flag, input.Suggest("--"+flag, names))
+		return input.Errorf("%s has no flag --%s; %s", cmd.Name, flag, spelling.Suggest("--"+flag, names))
 	}
 	return input.Errorf("%v; see `%s --help`", err, cmd.FullName())
 }
@@ -107,12 +105,14 @@ func usageError(_ context.Context, cmd *ucli.Command, err error, _ bool) error {
 // arguments refuses fewer than least or more than most.
 func arguments(cmd *ucli.Command, least, most int) error {
 	if n := cmd.NArg(); n < least || n > most {
-		return input.Errorf("usage: %s [flags]; see `%s --help`", strings.TrimSpace(cmd.FullName()+" "+cmd.ArgsUsage), cmd.FullName())
+		usage := strings.TrimSpace(cmd.FullName() + " " + cmd.ArgsUsage)
+		return input.Errorf("usage: %s [flags]; see `%s --help`", usage, cmd.FullName())
 	}
 	return nil
 }
 
-// collectLess trades memory for time in a command that keeps most of what it allocates. It returns what undoes that.
+// collectLess makes garbage collection rarer, for a command that keeps most of what it allocates.
+// It returns a function that undoes that.
 func collectLess() func() {
 	usual := debug.SetGCPercent(800)
 	return func() { debug.SetGCPercent(usual) }

@@ -14,8 +14,10 @@ func TestInitThenPlan(t *testing.T) {
 		t.Error("the demo is not the example")
 	}
 	contains(t, skewlab(t, 2, "init", "salt-factor").stderr, "exists already")
-	contains(t, skewlab(t, 0, "plan", "salt-factor.yaml").stdout, "salt=8", "pmod(xxhash64(", "spark-submit --master", "spark.ui.enabled=false")
-	plan := decode[struct{ Arms []struct{ Name string } }](t, skewlab(t, 0, "plan", "salt-factor.yaml", "--format", "json", "--arms", "salt=2,salt=8").stdout)
+	contains(t, skewlab(t, 0, "plan", "salt-factor.yaml").stdout, "salt=8", "pmod(xxhash64(", "spark-submit --master",
+		"spark.ui.enabled=false")
+	plan := decode[struct{ Arms []struct{ Name string } }](t,
+		skewlab(t, 0, "plan", "salt-factor.yaml", "--format", "json", "--arms", "salt=2,salt=8").stdout)
 	if len(plan.Arms) != 3 {
 		t.Errorf("arms: %v", plan.Arms)
 	}
@@ -60,8 +62,10 @@ func TestEveryBundledExperimentPlans(t *testing.T) {
 
 func TestPlanCountsAJoinsRowsAndRefusesAnExplosion(t *testing.T) {
 	contains(t, skewlab(t, 0, "plan", example("salt-factor.yaml")).stdout, "expected output: 36,2")
-	exploding := save(t, t.TempDir()+"/e.yaml", strings.Replace(read(t, example("salt-factor.yaml")), "rows: 300}", "share: 50%}", 1))
-	contains(t, skewlab(t, 2, "run", exploding, "--scale", "10").stderr, "about 360,00", "user_id = 0 alone gives 360,000,000,000", "max_rows")
+	exploding := save(t, t.TempDir()+"/e.yaml",
+		strings.Replace(read(t, example("salt-factor.yaml")), "rows: 300}", "share: 50%}", 1))
+	contains(t, skewlab(t, 2, "run", exploding, "--scale", "10").stderr, "about 360,00",
+		"user_id = 0 alone gives 360,000,000,000", "max_rows")
 }
 
 func TestScaleShrinksTheThresholds(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 
 	ucli "github.com/urfave/cli/v3"
 
-	"skewlab/experiments"
+	"skewlab/experiments/spec"
 )
 
 // clusterFlags are those of every command that can use a cluster.
@@ -30,9 +30,9 @@ func login(cmd *ucli.Command) map[string]string {
 }
 
 // loadCluster is for a command that takes no argument.
-func loadCluster(cmd *ucli.Command) (*experiments.Cluster, error) {
+func loadCluster(cmd *ucli.Command) (*spec.Cluster, error) {
 	if err := arguments(cmd, 0, 0); err != nil {
 		return nil, err
 	}
-	return experiments.LoadCluster(cmd.String("cluster"), login(cmd))
+	return spec.LoadCluster(cmd.String("cluster"), login(cmd))
 }

@@ -7,12 +7,17 @@ import (
 
 func TestPlanShowsWhereAndAsWhomALaunchRuns(t *testing.T) {
 	t.Chdir(t.TempDir())
-	got := skewlab(t, 0, "plan", example("own-app.yaml"), "--cluster", example("cluster.yaml"), "--principal", "etl@REALM", "--keytab", save(t, "etl.keytab", "")).stdout
-	contains(t, got, "--master yarn --deploy-mode cluster --queue bench --principal etl@REALM --keytab /", "spark.executor.instances=18",
+	got := skewlab(t, 0, "plan", example("own-app.yaml"), "--cluster", example("cluster.yaml"),
+		"--principal", "etl@REALM", "--keytab", save(t, "etl.keytab", "")).stdout
+	contains(t, got, "--master yarn --deploy-mode cluster --queue bench --principal etl@REALM --keytab /",
+		"spark.executor.instances=18",
 		"spark.executor.memory=8g", "spark.eventLog.dir=hdfs:///tmp/skewlab/")
-	save(t, "k.yaml", "master: k8s://https://api:6443\ndeploy_mode: cluster\nproxy_user: etl\nconf: {spark.hadoop.fs.s3a.secret.key: hunter2}")
+	save(t, "k.yaml", "master: k8s://https://api:6443\ndeploy_mode: cluster\nproxy_user: etl\n"+
+		"conf: {spark.hadoop.fs.s3a.secret.key: hunter2}")
 	got = skewlab(t, 0, "plan", example("salt-factor.yaml"), "--cluster", "k.yaml").stdout
-	if contains(t, got, "--master k8s://https://api:6443 --deploy-mode cluster --proxy-user etl"); strings.Contains(got, "hunter2") || strings.Contains(got, "127.0.0.1") {
+	contains(t, got, "env HADOOP_PROXY_USER=etl spark-submit --master k8s://https://api:6443 --deploy-mode cluster",
+		"driverEnv.HADOOP_PROXY_USER=etl")
+	if strings.Contains(got, "hunter2") || strings.Contains(got, "127.0.0.1") {
 		t.Error(got)
 	}
 }
@@ -40,11 +45,15 @@ func TestWhatAClusterCannotDoIsRefused(t *testing.T) {
 func TestBaselineTakesProductionsTuningAlone(t *testing.T) {
 	t.Chdir(t.TempDir())
 	save(t, "prod", `{"Event":"SparkListenerLogStart","Spark Version":"3.5.5"}
-{"Event":"SparkListenerEnvironmentUpdate","Spark Properties":{"spark.executor.memory":"14g","spark.sql.shuffle.partitions":"900","spark.memory.fraction":"0.7",`+
-		`"spark.executor.extraJavaOptions":"-XX:+IgnoreUnrecognizedVMOptions --add-opens=a=b -XX:+UseParallelGC -javaagent:/x.jar -Dpassword=hunter2",`+
-		`"spark.yarn.queue":"prod","spark.sql.warehouse.dir":"/w","spark.sql.catalog.c.token":"hunter2","spark.app.id":"application_1_1"}}
+{"Event":"SparkListenerEnvironmentUpdate","Spark Properties":{"spark.executor.memory":"14g",`+
+		`"spark.sql.shuffle.partitions":"900","spark.memory.fraction":"0.7",`+
+		`"spark.executor.extraJavaOptions":"-XX:+IgnoreUnrecognizedVMOptions --add-opens=a=b -XX:+UseParallelGC `+
+		`-javaagent:/x.jar -Dpassword=hunter2",`+
+		`"spark.yarn.queue":"prod","spark.sql.warehouse.dir":"/w",`+
+		`"spark.sql.catalog.c.token":"hunter2","spark.app.id":"application_1_1"}}
 `)
-	save(t, "e.yaml", shortQuery+"  spark.memory.fraction: 0.5\nbaseline_from: prod\nvary: {spark.sql.shuffle.partitions: [200]}\ncluster: {master: yarn, conf: {spark.executor.memory: 1g}}")
+	save(t, "e.yaml", shortQuery+"  spark.memory.fraction: 0.5\nbaseline_from: prod\n"+
+		"vary: {spark.sql.shuffle.partitions: [200]}\ncluster: {master: yarn, conf: {spark.executor.memory: 1g}}")
 	arms := decode[struct {
 		Arms []struct{ Settings map[string]string }
 	}](t, skewlab(t, 0, "plan", "e.yaml", "--format", "json").stdout).Arms

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"skewlab/results"
+	"skewlab/results/metric"
 )
 
 // testCluster is the folder of a cluster that scripts/cluster runs.
@@ -44,7 +45,8 @@ func TestOnARealCluster(t *testing.T) {
 		run  func(*testing.T)
 	}{
 		{"ClusterMode", c.clusterMode}, {"Refusals", c.refusals}, {"Doctor", c.doctor}, {"OtherModes", c.otherModes}, {"S3", c.s3},
-		{"Jar", c.jar}, {"ORC", c.orc}, {"Tenant", c.tenant}, {"NeverQuiet", c.neverQuiet}, {"ContainerKilled", c.containerKilled},
+		{"ProxyUser", c.proxyUser}, {"Jar", c.jar}, {"ORC", c.orc}, {"Tenant", c.tenant}, {"NeverQuiet", c.neverQuiet},
+		{"ContainerKilled", c.containerKilled},
 		{"Stops", c.stops}, {"Kills", c.kills}, {"ManagerAway", c.managerAway}, {"WalkThrough", c.walkThrough}, {"Clean", c.clean},
 	} {
 		t.Run(check.name, func(t *testing.T) {
@@ -93,7 +95,8 @@ func (c testCluster) running(t *testing.T) map[string]string {
 
 func (c testCluster) hdfs(t *testing.T, args ...string) string {
 	t.Helper()
-	return command(t, filepath.Join(os.Getenv("SPARK_HOME"), "bin", "spark-class"), append([]string{"org.apache.hadoop.fs.FsShell"}, args...)...)
+	return command(t, filepath.Join(os.Getenv("SPARK_HOME"), "bin", "spark-class"),
+		append([]string{"org.apache.hadoop.fs.FsShell"}, args...)...)
 }
 
 const tinyExperiment = `dataset: {tables: {t: {rows: 1000, columns: {k: {type: int64, keys: 10, hot: [{key: 0, share: 60%}]}}}}}
@@ -109,15 +112,17 @@ func (c testCluster) clusterMode(t *testing.T) {
 	shown := command(t, "ps", "-eww", "-o", "args")
 	output := wait(0)
 	contains(t, output, "warm-up (", "In the queue root.bench", "vcore-seconds")
-	if shown += output + read(t, "run/run.json") + read(t, "run/report.json"); strings.Contains(shown, "hunter2") {
+	shown += output + read(t, "run/run.json") + read(t, "run/report.json")
+	if strings.Contains(shown, "hunter2") {
 		t.Error("the secret was shown or stored")
 	}
 	run := openRun(t)
 	app, last := run.Launches[0].Application, run.Trials[len(run.Trials)-1]
-	if count(run, results.OK) != 4 || len(run.Launches[0].Checks) != 2 || len(run.Launches[0].Remarks) > 0 || app.State != "SUCCEEDED" || app.VcoreSeconds == 0 {
+	if count(run, results.OK) != 4 || len(run.Launches[0].Checks) != 2 || len(run.Launches[0].Remarks) > 0 ||
+		app.State != "SUCCEEDED" || app.VcoreSeconds == 0 {
 		t.Errorf("%+v\n%+v\n%+v", run.Launches, app, run.Trials)
 	}
-	if want := 2 * last.Metrics[results.RuntimeMS] / 1000; last.Metrics[results.VcoreSeconds] != want {
+	if want := 2 * last.Metrics[metric.RuntimeMS] / 1000; last.Metrics[metric.VcoreSeconds] != want {
 		t.Errorf("two cores held %v", last.Metrics)
 	}
 	files := c.hdfs(t, "-ls", "-R", "/history", "/tmp/skewlab")
@@ -182,10 +187,39 @@ func (c testCluster) s3(t *testing.T) {
 	file := c.with(t, "hdfs:///tmp/skewlab", "s3a://bench/lab")
 	got := launch(t, 0, 1, save(t, "e.yaml", tinyExperiment), "--cluster", file)
 	// SeaweedFS goes on listing the run's emptied folders for a while, and then fails to open them.
-	if contains(t, c.hdfs(t, "-ls", "-R", "s3a://bench/lab/*/datasets"), "/t/part-"); count(openRun(t), results.OK) != 4 {
+	contains(t, c.hdfs(t, "-ls", "-R", "s3a://bench/lab/*/datasets"), "/t/part-")
+	if count(openRun(t), results.OK) != 4 {
 		t.Error(got.stderr)
 	}
 	contains(t, skewlab(t, 0, "clean", "--cluster", file).stdout, "s3a://bench/lab/skewlab-")
+}
+
+// ownersJob is a user's own Python driver, which writes from one of py4j's threads.
+const ownersJob = `import sys
+from pyspark.sql import SparkSession
+SparkSession.builder.getOrCreate().range(9).write.parquet(sys.argv[1])
+`
+
+func (c testCluster) proxyUser(t *testing.T) {
+	c.hdfs(t, "-mkdir", "-p", "/tmp/proxy")
+	c.hdfs(t, "-chmod", "777", "/tmp/proxy")
+	save(t, "job.py", ownersJob)
+	for i, workload := range []string{
+		`{kind: sql, writes: allow, sql: "INSERT OVERWRITE DIRECTORY 'hdfs:///tmp/proxy/0' USING parquet SELECT 1"}`,
+		`{kind: sql, writes: allow, sql: "INSERT OVERWRITE DIRECTORY 'hdfs:///tmp/proxy/1' USING parquet SELECT 1"}`,
+		`{kind: app, writes: allow, file: job.py, args: ["hdfs:///tmp/proxy/2"]}`,
+	} {
+		file := c.with(t, "deploy_mode: cluster", "deploy_mode: "+[]string{"cluster", "client", "client"}[i])
+		save(t, "e.yaml", "measure: {control: true, check: false}\nworkload: "+workload)
+		launch(t, 0, 1, "e.yaml", "--cluster", file, "--proxy-user", "guest")
+	}
+	files := c.hdfs(t, "-ls", "-R", "/tmp/proxy")
+	contains(t, files, "proxy/0/part-", "proxy/1/part-", "proxy/2/part-")
+	for line := range strings.Lines(files) {
+		if strings.Contains(line, "/tmp/proxy/") && strings.Fields(line)[2] != "guest" {
+			t.Errorf("not the proxy user's: %s", line)
+		}
+	}
 }
 
 func (c testCluster) jar(t *testing.T) {
@@ -196,7 +230,8 @@ func (c testCluster) jar(t *testing.T) {
 	}
 	command(t, bin+"javac", "-proc:none", "-cp", os.Getenv("SPARK_HOME")+"/jars/*", "-d", "classes", "OrderTotals.java")
 	command(t, bin+"jar", "cf", "rollup.jar", "-C", "classes", ".")
-	save(t, "e.yaml", strings.NewReplacer("com.example.Rollup", "OrderTotals", `--in, "${orders}", --out`, "reduceByKey", "memory: 8g", "memory: 1g",
+	save(t, "e.yaml", strings.NewReplacer("com.example.Rollup", "OrderTotals", `--in, "${orders}", --out`, "reduceByKey",
+		"memory: 8g", "memory: 1g",
 		"warehouse/orders/dt=2026-12-01", "warehouse/sales.db/orders").Replace(read(t, example("own-app.yaml"))))
 	got := launch(t, 0, 2, "e.yaml", "--cluster", c.with(t))
 	run := openRun(t)
@@ -207,7 +242,8 @@ func (c testCluster) jar(t *testing.T) {
 
 func (c testCluster) orc(t *testing.T) {
 	before := c.hdfs(t, "-ls", "-R", "/warehouse")
-	save(t, "e.yaml", "tables: {orders: sales.orders}\nworkload: {kind: aggregate, table: orders, key: user_id, compute: [sum(amount)]}\nvary: {salt: [4]}")
+	save(t, "e.yaml", "tables: {orders: sales.orders}\nworkload: {kind: aggregate, table: orders, key: user_id, "+
+		"compute: [sum(amount)]}\nvary: {salt: [4]}")
 	launch(t, 0, 1, "e.yaml", "--cluster", c.with(t, "deploy_mode: cluster", ""))
 	if checks := openRun(t).Launches[0].Checks; len(checks) != 2 || checks[1].Checksum.Rows != 6001 {
 		t.Errorf("compared %+v", checks)
@@ -219,9 +255,11 @@ func (c testCluster) orc(t *testing.T) {
 
 func (c testCluster) containerKilled(t *testing.T) {
 	skewlab(t, 0, "init", "memory-overhead")
-	got := launch(t, 3, 2, "memory-overhead.yaml", "--cluster", c.with(t, "deploy_mode: cluster", ""), "--arms", "memory=default-overhead", "--format", "json")
+	got := launch(t, 3, 2, "memory-overhead.yaml", "--cluster", c.with(t, "deploy_mode: cluster", ""),
+		"--arms", "memory=default-overhead", "--format", "json")
 	problems := decode[reportJSON](t, got.stdout).arm(t, "memory=default-overhead").Problems
-	contains(t, strings.Join(problems, "\n"), "more memory than the container allows", "Raise spark.executor.memoryOverhead (now about 384")
+	contains(t, strings.Join(problems, "\n"), "more memory than the container allows",
+		"Raise spark.executor.memoryOverhead (now about 384")
 }
 
 func (c testCluster) clean(t *testing.T) {
@@ -232,7 +270,8 @@ func (c testCluster) clean(t *testing.T) {
 	c.hdfs(t, "-chown", "-R", "guest", "/tmp/skewlab/skewlab-guest")
 	t.Setenv("HADOOP_USER_NAME", "guest")
 	contains(t, skewlab(t, 0, "clean", "--cluster", c.with(t), "--yes").stdout, "datasets/0123456789abcdef")
-	if left := c.hdfs(t, "-ls", "/tmp/skewlab/skewlab-guest/datasets"); strings.Contains(left, "0123") || !strings.Contains(left, "mine") {
+	left := c.hdfs(t, "-ls", "/tmp/skewlab/skewlab-guest/datasets")
+	if strings.Contains(left, "0123") || !strings.Contains(left, "mine") {
 		t.Errorf("left:\n%s", left)
 	}
 }

@@ -18,13 +18,15 @@ import (
 
 // sleeper's trials take a set time, and next to no CPU.
 func sleeper(ms int) string {
-	return fmt.Sprintf("workload: {kind: sql, sql: \"SELECT java_method('java.lang.Thread', 'sleep', %dL + id) FROM range(0, 1, 1, 1)\"}\nmeasure: {control: true, check: false", ms)
+	return fmt.Sprintf("workload: {kind: sql, sql: \"SELECT java_method('java.lang.Thread', 'sleep', "+
+		"%dL + id) FROM range(0, 1, 1, 1)\"}\nmeasure: {control: true, check: false", ms)
 }
 
 // intrude submits another tenant's application, which stays for some seconds and asks for no executor.
 func intrude(t *testing.T, queue string, seconds int) *exec.Cmd {
 	t.Helper()
-	script := save(t, filepath.Join(t.TempDir(), "tenant.py"), fmt.Sprintf("import time, pyspark\nwith pyspark.SparkContext():\n  time.sleep(%d)\n", seconds))
+	script := save(t, filepath.Join(t.TempDir(), "tenant.py"),
+		fmt.Sprintf("import time, pyspark\nwith pyspark.SparkContext():\n  time.sleep(%d)\n", seconds))
 	cmd := exec.Command(os.Getenv("SPARK_HOME")+"/bin/spark-submit", "--master", "yarn", "--queue", queue, "--name", "tenant",
 		"--conf", "spark.dynamicAllocation.enabled=true", script)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -52,7 +54,8 @@ var tenantSummary = regexp.MustCompile(`appId=(\w+),name=tenant,.*launchTime=(\d
 
 func (c testCluster) tenant(t *testing.T) {
 	save(t, "e.yaml", sleeper(4000)+", budget: 5m}")
-	wait := background(t, process(t, "run", "e.yaml", "--cluster", c.with(t, "deploy_mode: cluster", ""), "--launches", "1", "--out", "run"))
+	wait := background(t, process(t, "run", "e.yaml", "--cluster", c.with(t, "deploy_mode: cluster", ""),
+		"--launches", "1", "--out", "run"))
 	await(t, "the last warm-up", reached(5))
 	if err := intrude(t, "default", 1).Wait(); err != nil {
 		t.Fatal(err)
@@ -63,7 +66,8 @@ func (c testCluster) tenant(t *testing.T) {
 		ID                       string
 		LaunchTime, FinishedTime int64
 	}
-	if _, err := fmt.Sscan(strings.Join(summaries[len(summaries)-1][1:], " "), &tenant.ID, &tenant.LaunchTime, &tenant.FinishedTime); err != nil {
+	fields := strings.Join(summaries[len(summaries)-1][1:], " ")
+	if _, err := fmt.Sscan(fields, &tenant.ID, &tenant.LaunchTime, &tenant.FinishedTime); err != nil {
 		t.Fatal(err)
 	}
 	logs, _ := filepath.Glob("run/eventlogs/*")
@@ -80,11 +84,13 @@ func (c testCluster) tenant(t *testing.T) {
 	run := openRun(t)
 	for i, trial := range run.Trials {
 		overlaps := marks[2*i] <= tenant.FinishedTime && marks[2*i+1] >= tenant.LaunchTime
-		if overlaps != strings.Contains(trial.Reason, tenant.ID) || overlaps && trial.Status == results.OK || !overlaps && trial.Status == results.Disturbed {
+		if overlaps != strings.Contains(trial.Reason, tenant.ID) || overlaps && trial.Status == results.OK ||
+			!overlaps && trial.Status == results.Disturbed {
 			t.Errorf("from %d to %d, beside %+v: %+v", marks[2*i], marks[2*i+1], tenant, trial)
 		}
 	}
-	if t.Logf("%d trials were disturbed and %d count", count(run, results.Disturbed), count(run, results.OK)); count(run, results.Disturbed) == 0 {
+	t.Logf("%d trials were disturbed and %d count", count(run, results.Disturbed), count(run, results.OK))
+	if count(run, results.Disturbed) == 0 {
 		t.Errorf("the tenant overlapped nothing: %+v", run.Trials)
 	}
 }
@@ -94,7 +100,8 @@ func (c testCluster) neverQuiet(t *testing.T) {
 	await(t, "the tenant", func() bool { return len(c.inState(t, "RUNNING")) > 0 })
 	got := launch(t, 0, 1, save(t, "e.yaml", tinyExperiment), "--cluster", c.with(t), "--budget", "2m")
 	contains(t, got.stderr, "waiting for another tenant")
-	if contains(t, got.stdout, "never quiet"); count(openRun(t), results.OK) != 4 || openRun(t).WaitedMS < 12_000 {
+	contains(t, got.stdout, "never quiet")
+	if count(openRun(t), results.OK) != 4 || openRun(t).WaitedMS < 12_000 {
 		t.Error(got.stderr, got.stdout)
 	}
 	_ = syscall.Kill(-tenant.Process.Pid, syscall.SIGTERM)

@@ -8,11 +8,13 @@ import (
 
 	ucli "github.com/urfave/cli/v3"
 
-	"skewlab/input"
+	"skewlab/internal/input"
 	"skewlab/results"
 	"skewlab/results/compare"
+	"skewlab/results/document"
+	"skewlab/results/metric"
 	"skewlab/results/report"
-	"skewlab/results/report/document"
+	"skewlab/results/report/comparereport"
 	"skewlab/results/verdict"
 )
 
@@ -22,10 +24,14 @@ func (a *app) compareCommand() *ucli.Command {
 		Description: "Says what differed, where the time went and, with several logs a side, what is real.\n\n" +
 			"Example: skewlab compare --baseline 'logs/monday-*' --candidate logs/tonight",
 		Flags: []ucli.Flag{
-			&ucli.StringSliceFlag{Name: "baseline", Usage: "an event `LOG`, a folder of them or a quoted pattern", TakesFile: true},
+			&ucli.StringSliceFlag{
+				Name: "baseline", Usage: "an event `LOG`, a folder of them or a quoted pattern", TakesFile: true,
+			},
 			&ucli.StringSliceFlag{Name: "candidate", Usage: "the `LOG`s to hold against those", TakesFile: true},
-			&ucli.StringFlag{Name: "trials", Usage: "compare the trial lines in `FILE` instead; - is stdin", TakesFile: true, OnlyOnce: true},
-			&ucli.StringFlag{Name: "objective", Value: results.RuntimeMS, Usage: "the `METRIC` that decides"},
+			&ucli.StringFlag{
+				Name: "trials", Usage: "compare the trial lines in `FILE` instead; - is stdin", TakesFile: true, OnlyOnce: true,
+			},
+			&ucli.StringFlag{Name: "objective", Value: metric.RuntimeMS, Usage: "the `METRIC` that decides"},
 			thresholdFlag(), failOnFlag(), formatFlag("html", "markdown", "csv"),
 		},
 		Action: func(ctx context.Context, cmd *ucli.Command) error {
@@ -36,11 +42,13 @@ func (a *app) compareCommand() *ucli.Command {
 			baseline, candidate := cmd.IsSet("baseline"), cmd.IsSet("candidate")
 			switch {
 			case cmd.Args().Present():
-				return input.Errorf("%q belongs to no flag; put --baseline or --candidate before each log, and quote a pattern so that the shell leaves it alone", cmd.Args().First())
+				return input.Errorf("%q belongs to no flag; put --baseline or --candidate before each log, "+
+					"and quote a pattern so that the shell leaves it alone", cmd.Args().First())
 			case cmd.IsSet("trials") && !baseline && !candidate:
 				return a.compareTrials(ctx, cmd, measure)
 			case cmd.IsSet("trials") || !baseline || !candidate:
-				return input.Errorf("give either --baseline LOG and --candidate LOG, or --trials FILE; see `%s --help`", cmd.FullName())
+				return input.Errorf("give either --baseline LOG and --candidate LOG, or --trials FILE; see `%s --help`",
+					cmd.FullName())
 			}
 			return a.compareLogs(ctx, cmd, measure)
 		},
@@ -59,8 +67,9 @@ func (a *app) compareLogs(ctx context.Context, cmd *ucli.Command, measure result
 	if err != nil {
 		return err
 	}
-	if err := a.publish(cmd, r, r.Document, writers{
-		"text": func(w io.Writer) error { return compare.Text(w, r, a.style()) },
+	comparereport.Explain(r)
+	if err := a.publish(cmd, r, func() *document.Document { return comparereport.Document(r) }, writers{
+		"text": func(w io.Writer) error { return comparereport.Text(w, r, a.style()) },
 		"csv":  func(w io.Writer) error { return report.CSV(w, r.Report) },
 	}); err != nil {
 		return err
@@ -86,14 +95,16 @@ func (a *app) compareTrials(ctx context.Context, cmd *ucli.Command, measure resu
 		_, err := io.Copy(out, file)
 		out.CloseWithError(err)
 	}()
-	run, err := compare.ReadTrials(name, in, measure)
+	trials, err := compare.ReadTrials(name, in, measure)
 	if err != nil {
 		return err
 	}
-	g, err := parseGate(cmd, compare.MetricNames(run)...)
+	g, err := parseGate(cmd, trials.Metrics...)
 	if err != nil {
 		return err
 	}
+	run := trials.Run
+	run.Notes = comparereport.TrialNotes(trials)
 	r := verdict.Analyze(run)
 	if err := a.publish(cmd, r, func() *document.Document { return report.Document(run, r, nil) }, writers{
 		"text": func(w io.Writer) error { return report.Text(w, r, a.style()) },

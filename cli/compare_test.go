@@ -26,16 +26,19 @@ func stretchedLogs(t *testing.T, factors ...float64) string {
 func TestCompareLogs(t *testing.T) {
 	before, after := stretchedLogs(t, 1, 1.02, 0.99), stretchedLogs(t, 3, 3.05, 2.98)
 	save(t, filepath.Join(before, "README"), "not a log")
-	args := []string{"compare", "--baseline", before, "--candidate", filepath.Join(after, "night*"), "--candidate", filepath.Join(after, "night,0")}
+	args := []string{"compare", "--baseline", before, "--candidate", filepath.Join(after, "night*"), "--candidate",
+		filepath.Join(after, "night,0")}
 	got := skewlab(t, exitFlagged, append(args, "--fail-on", "worse")...)
 	contains(t, got.stdout, "(3.0x)", "stage 2 (SortMergeJoin", "README", "6 trials")
 	contains(t, got.stderr, "--fail-on matched: candidate is worse in runtime_ms, by 200%")
 
 	got = skewlab(t, exitDone, append(args, "--fail-on", "worse:shuffle_write_bytes", "--format", "json")...)
-	if m := decode[reportJSON](t, got.stdout).arm(t, "candidate").Metrics; m["runtime_ms"].Verdict != "worse" || m["shuffle_write_bytes"].Verdict != "same" || got.stderr != "" {
+	m := decode[reportJSON](t, got.stdout).arm(t, "candidate").Metrics
+	if m["runtime_ms"].Verdict != "worse" || m["shuffle_write_bytes"].Verdict != "same" || got.stderr != "" {
 		t.Errorf("%+v\n%s", m, got.stderr)
 	}
-	got = skewlab(t, exitDone, "compare", "--baseline", filepath.Join(before, "night,0"), "--candidate", filepath.Join(after, "night,0"), "--fail-on", "worse")
+	got = skewlab(t, exitDone, "compare", "--baseline", filepath.Join(before, "night,0"), "--candidate",
+		filepath.Join(after, "night,0"), "--fail-on", "worse")
 	contains(t, got.stderr, "runtime_ms of candidate is inconclusive")
 	skewlab(t, exitFlagged, "compare", "--baseline", before, "--candidate", knownCause("eventlog_v2_case-15"))
 	contains(t, skewlab(t, exitRefused, "compare", "--baseline", before, "--candidate", before).stderr, "the same 3 logs")
@@ -43,14 +46,17 @@ func TestCompareLogs(t *testing.T) {
 
 func TestCompareTrials(t *testing.T) {
 	var lines strings.Builder
+	const line = `{"arm":%q,"launch":%d,"metrics":{"runtime_ms":%d,"cents":%d}}` + "\n"
 	for launch := range 5 {
-		fmt.Fprintf(&lines, `{"arm":"baseline","launch":%d,"metrics":{"runtime_ms":%d,"cents":%d}}`+"\n", launch, 1000+launch, 200+launch%2)
-		fmt.Fprintf(&lines, `{"arm":"big","launch":%d,"metrics":{"runtime_ms":%d,"cents":%d}}`+"\n", launch, 900-launch, 400+launch)
+		fmt.Fprintf(&lines, line, "baseline", launch,
+			1000+launch, 200+launch%2)
+		fmt.Fprintf(&lines, line, "big", launch, 900-launch, 400+launch)
 	}
 	file := save(t, filepath.Join(t.TempDir(), "trials.jsonl"), lines.String())
 	contains(t, skewlab(t, exitDone, "compare", "--trials", file, "--fail-on", "worse").stdout, "Use big")
 	contains(t, skewlab(t, exitDone, "compare", "--trials", file, "--threshold", "30%").stdout, "Keep the baseline")
-	contains(t, skewlab(t, exitFlagged, "compare", "--trials", file, "--fail-on", "worse", "--fail-on", "cents=worse").stderr, "big is worse in cents")
+	contains(t, skewlab(t, exitFlagged, "compare", "--trials", file, "--fail-on", "worse", "--fail-on",
+		"cents=worse").stderr, "big is worse in cents")
 	contains(t, skewlab(t, exitDone, "compare", "--trials", file, "--fail-on", "gc_ms=worse").stderr, "not measured")
 	contains(t, skewlab(t, exitDone, "compare", "--trials", file, "--fail-on", "vcore_seconds=worse").stderr, "not measured")
 

@@ -8,14 +8,18 @@ import (
 
 	ucli "github.com/urfave/cli/v3"
 
-	"skewlab/experiments"
-	"skewlab/input"
+	"skewlab/experiments/bundled"
+	"skewlab/internal/input"
+	"skewlab/internal/spelling"
 	"skewlab/schemas"
 )
 
 // The library's own scripts are not used: for bash they eval the half-typed line, with its
 // redirections, and for fish they complete no file names.
-var shells = []string{"bash", "zsh", "fish"}
+var (
+	shells       = []string{"bash", "zsh", "fish"}
+	shellScripts = map[string]func([]*ucli.Command) string{"bash": bashScript, "zsh": zshScript, "fish": fishScript}
+)
 
 func (a *app) completionCommand() *ucli.Command {
 	return &ucli.Command{
@@ -27,9 +31,9 @@ func (a *app) completionCommand() *ucli.Command {
 				return err
 			}
 			shell := cmd.Args().First()
-			script := map[string]func([]*ucli.Command) string{"bash": bashScript, "zsh": zshScript, "fish": fishScript}[shell]
+			script := shellScripts[shell]
 			if script == nil {
-				return input.Errorf("unknown shell %q; %s", shell, input.Suggest(shell, shells))
+				return input.Errorf("unknown shell %q; %s", shell, spelling.Suggest(shell, shells))
 			}
 			_, err := io.WriteString(a.out, script(cmd.Root().VisibleCommands()))
 			return err
@@ -37,12 +41,12 @@ func (a *app) completionCommand() *ucli.Command {
 	}
 }
 
-// words returns what a command takes as its argument, or "" for files.
-func words(cmd *ucli.Command) string {
+// argumentChoices returns what a command takes as its argument, or "" for files.
+func argumentChoices(cmd *ucli.Command) string {
 	var all []string
 	switch cmd.Name {
 	case "init":
-		for _, bundle := range experiments.Bundles() {
+		for _, bundle := range bundled.All() {
 			all = append(all, bundle.Name)
 		}
 	case "schema":
@@ -53,8 +57,8 @@ func words(cmd *ucli.Command) string {
 	return strings.Join(all, " ")
 }
 
-// cases writes the arms of a shell's `case`, which set choices and flags from the command.
-func cases(commands []*ucli.Command) string {
+// caseBranches writes the branches of a shell's `case`, which set choices and flags from the command.
+func caseBranches(commands []*ucli.Command) string {
 	var out strings.Builder
 	var names []string
 	for _, cmd := range commands {
@@ -63,7 +67,7 @@ func cases(commands []*ucli.Command) string {
 			flags = append(flags, "--"+flag.Names()[0])
 		}
 		names = append(names, cmd.Name)
-		fmt.Fprintf(&out, "    %s) choices='%s' flags='%s' ;;\n", cmd.Name, words(cmd), strings.Join(flags, " "))
+		fmt.Fprintf(&out, "    %s) choices='%s' flags='%s' ;;\n", cmd.Name, argumentChoices(cmd), strings.Join(flags, " "))
 	}
 	return out.String() + fmt.Sprintf("    '') choices='%s' flags='--help --version' ;;\n", strings.Join(names, " "))
 }
@@ -73,7 +77,7 @@ func bashScript(commands []*ucli.Command) string {
   local word=${COMP_WORDS[COMP_CWORD]} name= choices= flags=
   ((COMP_CWORD > 1)) && name=${COMP_WORDS[1]}
   case $name in
-` + cases(commands) + `  esac
+` + caseBranches(commands) + `  esac
   [[ ${COMP_WORDS[COMP_CWORD-1]} == -* ]] && choices=
   [[ $word == -* ]] && choices=$flags
   COMPREPLY=($(compgen -W "$choices" -- "$word"))
@@ -87,7 +91,7 @@ func zshScript(commands []*ucli.Command) string {
   local name= choices= flags=
   ((CURRENT > 2)) && name=$words[2]
   case $name in
-` + cases(commands) + `  esac
+` + caseBranches(commands) + `  esac
   [[ $words[CURRENT-1] == -* ]] && choices=
   [[ $PREFIX == -* ]] && choices=$flags
   compadd -- ${=choices} || _files
@@ -102,13 +106,14 @@ func fishScript(commands []*ucli.Command) string {
 	for _, cmd := range commands {
 		fmt.Fprintf(&out, "complete -c skewlab -n __fish_use_subcommand -f -a %s -d '%s'\n", cmd.Name, quote(cmd.Usage))
 		within := fmt.Sprintf("complete -c skewlab -n '__fish_seen_subcommand_from %s'", cmd.Name)
-		if choices := words(cmd); choices != "" {
+		if choices := argumentChoices(cmd); choices != "" {
 			fmt.Fprintf(&out, "%s -f -a '%s'\n", within, choices)
 		}
 		for _, flag := range cmd.VisibleFlags() {
 			fmt.Fprintf(&out, "%s -l %s", within, flag.Names()[0])
 			if described, ok := flag.(ucli.DocGenerationFlag); ok {
-				if fmt.Fprintf(&out, " -d '%s'", quote(described.GetUsage())); described.TakesValue() {
+				fmt.Fprintf(&out, " -d '%s'", quote(described.GetUsage()))
+				if described.TakesValue() {
 					out.WriteString(" -r -F")
 				}
 			}

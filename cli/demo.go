@@ -5,7 +5,7 @@ import (
 
 	ucli "github.com/urfave/cli/v3"
 
-	"skewlab/experiments"
+	"skewlab/experiments/bundled"
 )
 
 func (a *app) demoCommand() *ucli.Command {
@@ -17,7 +17,7 @@ func (a *app) demoCommand() *ucli.Command {
 			if err := arguments(cmd, 0, 0); err != nil {
 				return err
 			}
-			bundle, err := experiments.FindBundle(experiments.Demo)
+			bundle, err := bundled.Find(bundled.Demo)
 			if err != nil {
 				return err
 			}

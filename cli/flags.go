@@ -8,7 +8,8 @@ import (
 
 	ucli "github.com/urfave/cli/v3"
 
-	"skewlab/input"
+	"skewlab/internal/input"
+	"skewlab/internal/spelling"
 )
 
 // formatFlag takes text, json and the command's further formats.
@@ -18,7 +19,7 @@ func formatFlag(further ...string) ucli.Flag {
 		Name: "format", Value: "text", Usage: "one of " + strings.Join(formats, ", "),
 		Validator: func(format string) error {
 			if !slices.Contains(formats, format) {
-				return input.Errorf("%s", input.Suggest(format, formats))
+				return input.Errorf("%s", spelling.Suggest(format, formats))
 			}
 			return nil
 		},

@@ -15,7 +15,8 @@ import (
 	ucli "github.com/urfave/cli/v3"
 
 	"skewlab/generator"
-	"skewlab/input"
+	"skewlab/generator/dataset"
+	"skewlab/internal/input"
 )
 
 func (a *app) generateCommand() *ucli.Command {
@@ -23,14 +24,20 @@ func (a *app) generateCommand() *ucli.Command {
 		Name: "generate", Usage: "write a dataset as Parquet, with exact hot keys", ArgsUsage: "DATASET.yaml --out DIR",
 		Description: "Example: skewlab generate orders.yaml --out data --scale 0.1",
 		Flags: []ucli.Flag{
-			&ucli.StringFlag{Name: "out", Usage: "write DIR/TABLE/part-*.parquet and DIR/manifest.json into `DIR`", TakesFile: true},
-			&ucli.IntFlag{Name: "partitions", Value: 200, Usage: "predict a shuffle into `N` partitions", Validator: func(n int) error {
-				if n < 1 || n > generator.MaxPartitions {
-					return input.Errorf("it must be from 1 to %d", generator.MaxPartitions)
-				}
-				return nil
-			}},
+			&ucli.StringFlag{
+				Name: "out", Usage: "write DIR/TABLE/part-*.parquet and DIR/manifest.json into `DIR`", TakesFile: true,
+			},
+			&ucli.IntFlag{
+				Name: "partitions", Value: 200, Usage: "predict a shuffle into `N` partitions",
+				Validator: func(n int) error {
+					if n < 1 || n > dataset.MaxPartitions {
+						return input.Errorf("it must be from 1 to %d", dataset.MaxPartitions)
+					}
+					return nil
+				},
+			},
 			&ucli.StringFlag{Name: "shard", Usage: "write one machine's share of the files: `I/N`, with I from 1 to N"},
+			&ucli.BoolFlag{Name: "replace", Usage: "delete the tables of an earlier dataset in DIR that this one lacks"},
 			scaleFlag(), formatFlag(),
 		},
 		Action: a.generate,
@@ -48,29 +55,29 @@ func (a *app) generate(ctx context.Context, cmd *ucli.Command) error {
 	if err != nil {
 		return err
 	}
-	dataset, err := generator.Parse(node, cmd.Float("scale"))
+	d, err := dataset.Parse(node, cmd.Float("scale"))
 	if err != nil {
 		return err
 	}
-	opts := generator.Options{Progress: func(rows, total int64) {
+	opts := generator.Options{Replace: cmd.Bool("replace"), Progress: func(rows, total int64) {
 		a.progress.status(fmt.Sprintf("generating: %d%%", 100*rows/max(total, 1)))
 	}}
 	if err := override(cmd, "shard", &opts.Shard); err != nil {
 		return err
 	}
-	manifest, reused, err := generator.Generate(ctx, dataset, cmd.String("out"), opts)
+	manifest, reused, err := generator.Generate(ctx, d, cmd.String("out"), opts)
 	if err != nil {
 		return err
 	}
 	if reused {
 		fmt.Fprintln(a.progress, cmd.String("out"), "holds this dataset already")
 	}
-	result := generated{manifest, []generator.Skew{}}
-	for i := range dataset.Tables {
-		result.Skew = append(result.Skew, dataset.Tables[i].Skews(topKeys, cmd.Int("partitions"))...)
+	result := generated{manifest, []dataset.Skew{}}
+	for i := range d.Tables {
+		result.Skew = append(result.Skew, d.Tables[i].Skews(topKeys, cmd.Int("partitions"))...)
 	}
 	return a.print(cmd, result, func(w io.Writer) error {
-		_, err := io.WriteString(w, result.text(dataset))
+		_, err := io.WriteString(w, result.text(d))
 		return err
 	})
 }
@@ -82,28 +89,30 @@ const (
 
 type generated struct {
 	*generator.Manifest
-	Skew []generator.Skew `json:"skew"`
+	Skew []dataset.Skew `json:"skew"`
 }
 
-func (g generated) text(dataset *generator.Dataset) string {
+func (g generated) text(d *dataset.Dataset) string {
 	var out strings.Builder
 	for _, t := range g.Tables {
-		fmt.Fprintf(&out, "%s: %s rows, %s in %s\n", t.Name, humanize.Comma(t.Rows), humanize.IBytes(uint64(t.Bytes)), english.Plural(len(t.Files), "file", ""))
-		skews := slices.DeleteFunc(slices.Clone(g.Skew), func(s generator.Skew) bool { return s.Table != t.Name })
+		fmt.Fprintf(&out, "%s: %s rows, %s in %s\n",
+			t.Name, humanize.Comma(t.Rows), humanize.IBytes(uint64(t.Bytes)), english.Plural(len(t.Files), "file", ""))
+		skews := slices.DeleteFunc(slices.Clone(g.Skew), func(s dataset.Skew) bool { return s.Table != t.Name })
 		for _, s := range skews[:min(len(skews), shownSkews)] {
-			writeSkew(&out, s, float64(dataset.Table(t.Name).Rows))
+			writeSkew(&out, s, float64(d.Table(t.Name).Rows))
 		}
 		if more := len(skews) - shownSkews; more > 0 {
 			fmt.Fprintf(&out, "  and %d more skewed columns; --format json has them all\n", more)
 		}
 	}
 	if g.Shard != "" {
-		fmt.Fprintf(&out, "This is shard %s; keys are counted over all shards. If the others go to other folders, copy them into one and run generate on it.\n", g.Shard)
+		fmt.Fprintf(&out, "This is shard %s; keys are counted over all shards. "+
+			"If the others go to other folders, copy them into one and run generate on it.\n", g.Shard)
 	}
 	return printable(out.String())
 }
 
-func writeSkew(out *strings.Builder, s generator.Skew, rows float64) {
+func writeSkew(out *strings.Builder, s dataset.Skew, rows float64) {
 	const barWidth = 30
 	var width int
 	for _, k := range s.Top {
@@ -116,7 +125,8 @@ func writeSkew(out *strings.Builder, s generator.Skew, rows float64) {
 			count = "about " + count
 		}
 		bar := strings.Repeat("#", int(math.Ceil(share*barWidth)))
-		fmt.Fprintf(out, "    %s  %-*s %6.2f%%  %s rows\n", runewidth.FillRight(keyLabel(k), width), barWidth, bar, 100*share, count)
+		fmt.Fprintf(out, "    %s  %-*s %6.2f%%  %s rows\n",
+			runewidth.FillRight(keyLabel(k), width), barWidth, bar, 100*share, count)
 	}
 	if p := s.Shuffle; p.Key != nil {
 		fmt.Fprintf(out, "    shuffled into %d, partition %d gets about %s rows, %.1fx the mean, led by %s\n",
@@ -125,7 +135,7 @@ func writeSkew(out *strings.Builder, s generator.Skew, rows float64) {
 }
 
 // keyLabel quotes a value that could pass for something else, or for nothing.
-func keyLabel(k generator.KeyCount) string {
+func keyLabel(k dataset.KeyCount) string {
 	labels := slices.Clone(k.Values)
 	for i, value := range labels {
 		switch quoted := strconv.Quote(value); {

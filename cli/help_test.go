@@ -21,7 +21,8 @@ func TestEveryCommandIsDocumentedWithAnExampleThatParses(t *testing.T) {
 		if !strings.Contains(reference, "| `"+cmd.Name) {
 			t.Errorf("docs/commands.md has no row for %s", cmd.Name)
 		}
-		example := regexp.MustCompile(`Example: (skewlab ` + cmd.Name + `\b[^>|\n]*)`).FindStringSubmatch(skewlab(t, 0, cmd.Name, "--help").stdout)
+		pattern := regexp.MustCompile(`Example: (skewlab ` + cmd.Name + `\b[^>|\n]*)`)
+		example := pattern.FindStringSubmatch(skewlab(t, 0, cmd.Name, "--help").stdout)
 		if example == nil {
 			t.Errorf("the help of %s has no example", cmd.Name)
 			continue
@@ -41,10 +42,14 @@ func TestVersion(t *testing.T) {
 }
 
 func TestCompletion(t *testing.T) {
-	for line, want := range map[string]string{"hist": "history", "size --no": "--nodes", "init salt-f": "salt-factor", "schema cl": "cluster", "init --out s": ""} {
+	for line, want := range map[string]string{
+		"hist": "history", "size --no": "--nodes", "init salt-f": "salt-factor", "schema cl": "cluster",
+		"init --out s": "",
+	} {
 		script := skewlab(t, 0, "completion", "bash").stdout +
 			"COMP_WORDS=(skewlab " + line + `); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _skewlab; echo "${COMPREPLY[@]}"`
-		if got, err := exec.CommandContext(t.Context(), "bash", "-c", script).CombinedOutput(); err != nil || strings.TrimSpace(string(got)) != want {
+		got, err := exec.CommandContext(t.Context(), "bash", "-c", script).CombinedOutput()
+		if err != nil || strings.TrimSpace(string(got)) != want {
 			t.Errorf("%s: got %q, %v", line, got, err)
 		}
 	}

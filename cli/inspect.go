@@ -10,55 +10,66 @@ import (
 	ucli "github.com/urfave/cli/v3"
 
 	"skewlab/experiments/reproduce"
-	"skewlab/input"
+	"skewlab/internal/format"
+	"skewlab/internal/input"
 	"skewlab/results/diagnose"
 	"skewlab/results/eventlog"
-	"skewlab/results/report/terminal"
+	"skewlab/results/report/inspect"
 )
 
 func (a *app) inspectCommand() *ucli.Command {
 	return &ucli.Command{
 		Name: "inspect", Usage: "say where an application's time went, why, and what to try", ArgsUsage: "EVENTLOG",
-		Description: "Takes an event log's file, folder or History Server zip.\n\nExample: skewlab inspect application_1700000000000_0042.zstd --reproduce skewed-join",
+		Description: "Takes an event log's file, folder or History Server zip.\n\n" +
+			"Example: skewlab inspect application_1700000000000_0042.zstd --reproduce skewed-join",
 		Flags: []ucli.Flag{
-			&ucli.StringFlag{Name: "reproduce", Usage: "write an experiment that tests the cures into `DIR`", TakesFile: true}, formatFlag("html", "markdown"),
+			&ucli.StringFlag{
+				Name: "reproduce", Usage: "write an experiment that tests the cures into `DIR`", TakesFile: true,
+			},
+			formatFlag("html", "markdown"),
 		},
-		Action: func(_ context.Context, cmd *ucli.Command) error {
-			if err := arguments(cmd, 1, 1); err != nil {
-				return err
-			}
-			log, err := readOneLog(cmd.Args().First())
-			if err != nil {
-				return err
-			}
-			result := inspection{Diagnosis: diagnose.Diagnose(log)}
-			if cmd.IsSet("reproduce") {
-				if result.Reproduction, err = reproduce.Write(result.Diagnosis, cmd.String("reproduce"), runtime.NumCPU()); err != nil {
-					return err
-				}
-			}
-			if format := cmd.String("format"); result.Reproduction != nil && format != "text" && format != "json" {
-				fmt.Fprint(a.progress, result.Reproduction) // its paths mean nothing to those who are sent the document
-			}
-			return a.publish(cmd, result, result.Document, writers{"text": func(w io.Writer) error { return result.text(w, a.style().Color) }})
-		},
+		Action: a.inspect,
 	}
 }
 
+func (a *app) inspect(_ context.Context, cmd *ucli.Command) error {
+	if err := arguments(cmd, 1, 1); err != nil {
+		return err
+	}
+	log, err := readOneLog(cmd.Args().First())
+	if err != nil {
+		return err
+	}
+	result := inspection{Report: inspect.New(diagnose.Diagnose(log))}
+	if cmd.IsSet("reproduce") {
+		result.Reproduction, err = reproduce.Write(result.Diagnosis, cmd.String("reproduce"), runtime.NumCPU())
+		if err != nil {
+			return err
+		}
+		if cmd.String("format") == "html" || cmd.String("format") == "markdown" {
+			fmt.Fprint(a.progress, result.Reproduction) // its paths mean nothing to those who are sent the document
+		}
+	}
+	text := func(w io.Writer) error { return result.text(w, a.style().Color) }
+	return a.publish(cmd, result, result.Document, writers{"text": text})
+}
+
 type inspection struct {
-	*diagnose.Diagnosis
+	*inspect.Report
 	Reproduction *reproduce.Reproduction `json:"reproduction,omitempty"`
 }
 
+// text follows the document with what --reproduce wrote, or could write.
 func (i inspection) text(w io.Writer, color bool) error {
-	if err := i.Text(w, color); err != nil {
+	if err := i.Document().Text(w, color); err != nil {
 		return err
 	}
 	var err error
 	if i.Reproduction != nil {
 		_, err = fmt.Fprint(w, "\n", i.Reproduction)
 	} else if f := reproduce.Choose(i.Diagnosis); f != nil {
-		_, err = fmt.Fprintf(w, "\nAdd --reproduce DIR to get an experiment that tests the cures for stage %d on this machine.\n", *f.Stage)
+		const offer = "\nAdd --reproduce DIR to get an experiment that tests the cures for stage %d on this machine.\n"
+		_, err = fmt.Fprintf(w, offer, f.Stage.ID)
 	}
 	return err
 }
@@ -72,11 +83,11 @@ func readOneLog(path string) (*eventlog.App, error) {
 	}
 	paths, _ := eventlog.List(path) // Read has said why a folder cannot be listed
 	if len(paths) < 2 {
-		return nil, input.Errorf("%s", terminal.Plain(err.Error()))
+		return nil, input.Errorf("%s", format.Plain(err.Error()))
 	}
-	lines := []string{fmt.Sprintf("%s holds %d logs or other files; name one:", terminal.Plain(path), len(paths))}
+	lines := []string{fmt.Sprintf("%s holds %d logs or other files; name one:", format.Plain(path), len(paths))}
 	for _, one := range paths[:min(len(paths), most)] {
-		lines = append(lines, terminal.Plain(one))
+		lines = append(lines, format.Plain(one))
 	}
 	if len(paths) > most {
 		lines = append(lines, fmt.Sprintf("and %d more", len(paths)-most))

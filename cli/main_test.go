@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"skewlab/internal/testfiles"
 	"skewlab/results"
 )
 
@@ -21,14 +21,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// shared is the folder of examples and event logs beside the project.
-var shared, _ = filepath.Abs("../../shared")
-
-func example(name string) string { return filepath.Join(shared, "examples", name) }
-
-func eventLog(name string) string { return filepath.Join(shared, "eventlogs", name) }
-
-func knownCause(name string) string { return eventLog("known-cause/" + name) }
+var example, knownCause = testfiles.Example, testfiles.KnownCause
 
 type outcome struct {
 	code           int
@@ -104,6 +97,7 @@ type comparisonJSON struct {
 	Cell     map[string]string
 	Arm      string
 	Valid    bool
+	Checked  bool
 	Problems []string
 	Metrics  map[string]struct {
 		Baseline, Candidate float64

@@ -11,13 +11,14 @@ import (
 	ucli "github.com/urfave/cli/v3"
 
 	"skewlab/generator/profile"
-	"skewlab/input"
-	"skewlab/runner"
+	"skewlab/internal/input"
+	"skewlab/runner/spark"
 )
 
 func (a *app) profileCommand() *ucli.Command {
 	return &ucli.Command{
-		Name: "profile", Usage: "print a dataset file that reproduces real data's skew", ArgsUsage: "PARQUET... --key COLUMN",
+		Name: "profile", ArgsUsage: "PARQUET... --key COLUMN",
+		Usage:       "print a dataset file that reproduces real data's skew",
 		Description: "Example: skewlab profile /data/orders --key user_id > orders.yaml",
 		Flags: []ucli.Flag{
 			&ucli.StringSliceFlag{Name: "key", Usage: "a `COLUMN` that jobs join or group by; repeat it, or use commas"},
@@ -59,13 +60,12 @@ func (a *app) summarize(ctx context.Context, cmd *ucli.Command) (*profile.Summar
 		a.progress.status(fmt.Sprintf("profiling: %d%%", 100*bytes/total))
 	})
 	other, ok := errors.AsType[*profile.NotLocalParquetError](err)
-	// Spark would read a folder of Iceberg or Hudi files as plain Parquet, deleted rows and all.
-	if !ok || cmd.NArg() > 1 || other.Format == "iceberg" || other.Format == "hudi" {
+	if !ok || cmd.NArg() > 1 {
 		return summary, err
 	}
 	var keys []string
 	for _, list := range cmd.StringSlice("key") {
 		keys = append(keys, strings.Split(list, ",")...)
 	}
-	return runner.Summarize(ctx, other.Source, keys, a.runnerOptions(cmd))
+	return spark.Summarize(ctx, other.Source, keys, a.sparkOptions(cmd))
 }

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"skewlab/results/report/terminal"
+	"skewlab/internal/format"
 )
 
 // plainInterval keeps a CI log readable.
@@ -50,7 +50,7 @@ func (p *progress) status(line string) {
 	line = strings.ReplaceAll(printable(line), "\n", " ")
 	// Some CI services give a job a terminal, and still keep every rewritten line in its log.
 	if width := terminalWidth(p.w); width > 0 && os.Getenv("CI") == "" {
-		fmt.Fprint(p.w, "\r\x1b[K", terminal.Truncate(line, width-1))
+		fmt.Fprint(p.w, "\r\x1b[K", format.Truncate(line, width-1))
 		p.showing = true
 		return
 	}

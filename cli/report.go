@@ -10,12 +10,11 @@ import (
 
 	ucli "github.com/urfave/cli/v3"
 
-	"skewlab/input"
+	"skewlab/internal/input"
 	"skewlab/results"
-	"skewlab/results/closeup"
+	"skewlab/results/document"
 	"skewlab/results/replay"
 	"skewlab/results/report"
-	"skewlab/results/report/document"
 	"skewlab/results/verdict"
 )
 
@@ -81,7 +80,9 @@ func (a *app) report(cmd *ucli.Command, run *results.Run, dir string, keep bool)
 	}
 	opts := a.style()
 	opts.AllSQL, opts.Dir = cmd.Bool("sql"), dir
-	page := sync.OnceValue(func() *document.Document { return report.Document(run, r, closeup.Read(dir, run, r)) })
+	page := sync.OnceValue(func() *document.Document {
+		return report.Document(run, r, report.ReadCloseups(dir, run, r))
+	})
 	err = a.publish(cmd, r, page, writers{
 		"text": func(w io.Writer) error { return report.Text(w, r, opts) },
 		"csv":  func(w io.Writer) error { return report.CSV(w, r) },

@@ -7,7 +7,7 @@ import (
 
 	ucli "github.com/urfave/cli/v3"
 
-	"skewlab/input"
+	"skewlab/internal/input"
 	"skewlab/runner"
 )
 
@@ -29,7 +29,7 @@ func (a *app) resumeCommand() *ucli.Command {
 			if err := errors.Join(badGate, override(cmd, "budget", &more)); err != nil {
 				return err
 			}
-			folder, err := runner.Resume(ctx, dir, time.Duration(more), a.runnerOptions(cmd))
+			folder, err := runner.Resume(ctx, a.engine(cmd), dir, time.Duration(more), a.runnerOptions(cmd))
 			return a.finish(cmd, folder, err)
 		},
 	}

@@ -78,7 +78,8 @@ func killAndResume(t *testing.T, flags ...string) {
 	run := openRun(t)
 	logs, _ := filepath.Glob("run/eventlogs/*")
 	t.Logf("%d launches were recorded between the kills", len(before.Launches)-1)
-	if n := len(run.Launches); n != len(before.Launches)+1 || count(run, results.OK) != n || len(logs) != n || strings.Count(read(t, "run/trials.jsonl"), "\n") != n {
+	if n := len(run.Launches); n != len(before.Launches)+1 || count(run, results.OK) != n || len(logs) != n ||
+		strings.Count(read(t, "run/trials.jsonl"), "\n") != n {
 		t.Errorf("%d launches have the logs %q and the trials\n%s", n, logs, read(t, "run/trials.jsonl"))
 	}
 }

@@ -10,10 +10,12 @@ import (
 
 	ucli "github.com/urfave/cli/v3"
 
-	"skewlab/experiments"
+	"skewlab/experiments/spec"
+	"skewlab/internal/format"
 	"skewlab/results"
-	"skewlab/results/report/terminal"
+	"skewlab/results/report/inspect"
 	"skewlab/runner"
+	"skewlab/runner/spark"
 )
 
 func (a *app) runCommand() *ucli.Command {
@@ -25,7 +27,7 @@ func (a *app) runCommand() *ucli.Command {
 			if err := arguments(cmd, 1, 1); err != nil {
 				return err
 			}
-			e, err := experiments.Load(cmd.Args().First())
+			e, err := spec.Load(cmd.Args().First())
 			if err != nil {
 				return err
 			}
@@ -47,7 +49,9 @@ func planFlags() []ucli.Flag {
 
 func runFlags() []ucli.Flag {
 	return slices.Concat(planFlags(), []ucli.Flag{
-		&ucli.StringFlag{Name: "out", Usage: "keep the run in `DIR`", DefaultText: results.DefaultRoot + "/NAME-TIME", TakesFile: true},
+		&ucli.StringFlag{
+			Name: "out", Usage: "keep the run in `DIR`", DefaultText: results.DefaultRoot + "/NAME-TIME", TakesFile: true,
+		},
 		sparkHomeFlag(), thresholdFlag(), launchesFlag(),
 	}, reportFlags())
 }
@@ -57,13 +61,14 @@ func launchesFlag() ucli.Flag {
 }
 
 // applyPlanFlags lets the command line win over the file.
-func applyPlanFlags(cmd *ucli.Command, e *experiments.Experiment) error {
+func applyPlanFlags(cmd *ucli.Command, e *spec.Experiment) error {
 	e.Scale = cmd.Float("scale")
 	for _, list := range cmd.StringSlice("arms") {
 		for name := range strings.SplitSeq(list, ",") {
 			name = strings.TrimSpace(name)
 			// A value can hold commas, and every arm's name but two holds an equals sign.
-			if n := len(e.Only); n > 0 && !strings.Contains(name, "=") && name != results.Baseline && name != results.Control {
+			startsName := strings.Contains(name, "=") || name == results.Baseline || name == results.Control
+			if n := len(e.Only); n > 0 && !startsName {
 				e.Only[n-1] += "," + name
 			} else {
 				e.Only = append(e.Only, name)
@@ -73,20 +78,34 @@ func applyPlanFlags(cmd *ucli.Command, e *experiments.Experiment) error {
 	return errors.Join(e.UseCluster(cmd.String("cluster"), login(cmd)), override(cmd, "budget", &e.Measure.Budget))
 }
 
-func (a *app) runnerOptions(cmd *ucli.Command) runner.Options {
-	return runner.Options{SparkHome: cmd.String("spark-home"), Out: cmd.String("out"), Launches: int(cmd.Uint16("launches")), Log: a.progress, Status: a.progress.status}
+func (a *app) runnerProgress() runner.Progress {
+	return runner.Progress{Log: a.progress, Status: a.progress.status}
 }
 
-func (a *app) run(ctx context.Context, cmd *ucli.Command, e *experiments.Experiment, source string) error {
+func (a *app) runnerOptions(cmd *ucli.Command) runner.Options {
+	return runner.Options{Progress: a.runnerProgress(), Out: cmd.String("out"), Launches: int(cmd.Uint16("launches"))}
+}
+
+func (a *app) sparkOptions(cmd *ucli.Command) spark.Options {
+	return spark.Options{Progress: a.runnerProgress(), Home: cmd.String("spark-home")}
+}
+
+func (a *app) engine(cmd *ucli.Command) runner.Engine {
+	return spark.New(a.sparkOptions(cmd), inspect.WhyLost)
+}
+
+func (a *app) run(ctx context.Context, cmd *ucli.Command, e *spec.Experiment, source string) error {
 	_, badGate := parseGate(cmd)
-	if err := errors.Join(badGate, applyPlanFlags(cmd, e), overrideThreshold(cmd, (*float64)(&e.Measure.Threshold))); err != nil {
+	err := errors.Join(badGate, applyPlanFlags(cmd, e), overrideThreshold(cmd, (*float64)(&e.Measure.Threshold)))
+	if err != nil {
 		return err
 	}
 	opts := a.runnerOptions(cmd)
-	if opts.Source = source; cmd.IsSet("cluster") {
+	opts.Source = source
+	if cmd.IsSet("cluster") {
 		opts.ClusterFile, _ = filepath.Abs(cmd.String("cluster")) // it has been read
 	}
-	folder, err := runner.Run(ctx, e, opts)
+	folder, err := runner.Run(ctx, a.engine(cmd), e, opts)
 	return a.finish(cmd, folder, err)
 }
 
@@ -100,7 +119,7 @@ func (a *app) finish(cmd *ucli.Command, folder *results.Folder, runErr error) er
 	err := a.report(cmd, folder.Run, folder.Dir, true)
 	fmt.Fprintln(a.progress, "The run is kept in", folder.Dir)
 	if runErr != nil || folder.Run.Stopped == runner.Paused {
-		fmt.Fprintln(a.progress, "To go on:", terminal.Shell("skewlab", "resume", folder.Dir))
+		fmt.Fprintln(a.progress, "To go on:", format.Shell("skewlab", "resume", folder.Dir))
 	}
 	if runErr != nil {
 		return runErr

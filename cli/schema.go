@@ -11,7 +11,8 @@ import (
 
 func (a *app) schemaCommand() *ucli.Command {
 	return &ucli.Command{
-		Name: "schema", Usage: "print a file's JSON Schema, so that an editor can complete and check it", ArgsUsage: strings.Join(schemas.Names, "|"),
+		Name: "schema", Usage: "print a file's JSON Schema, so that an editor can complete and check it",
+		ArgsUsage:   strings.Join(schemas.Names, "|"),
 		Description: "Example: skewlab schema experiment > experiment.schema.json",
 		Action: func(_ context.Context, cmd *ucli.Command) error {
 			if err := arguments(cmd, 1, 1); err != nil {

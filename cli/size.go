@@ -6,7 +6,7 @@ import (
 	ucli "github.com/urfave/cli/v3"
 
 	"skewlab/experiments/sizing"
-	"skewlab/input"
+	"skewlab/internal/input"
 )
 
 func (a *app) sizeCommand() *ucli.Command {

@@ -27,6 +27,7 @@ func onSpark(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Chdir(dir)
+	t.Setenv("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1") // small jobs end before the slower compiler pays
 	t.Cleanup(func() {
 		processes, err := exec.Command("ps", "-eww", "-o", "args").Output()
 		if err != nil || bytes.Contains(processes, []byte(filepath.Dir(filepath.Dir(dir)))) {
@@ -41,7 +42,8 @@ func launch(t *testing.T, code, launches int, experiment string, flags ...string
 	if err := os.RemoveAll("run"); err != nil {
 		t.Fatal(err)
 	}
-	return skewlab(t, code, append([]string{"run", experiment, "--out", "run", "--budget", "5m", "--launches", fmt.Sprint(launches)}, flags...)...)
+	return skewlab(t, code, append([]string{"run", experiment, "--out", "run", "--budget", "5m",
+		"--launches", fmt.Sprint(launches)}, flags...)...)
 }
 
 var isSlow = os.Getenv("SKEWLAB_TEST_SLOW") != ""
@@ -65,18 +67,18 @@ func openRun(t *testing.T) *results.Run {
 }
 
 func TestDemoFindsSaltBetter(t *testing.T) {
+	slow(t)
 	onSpark(t)
-	demo := []string{"demo", "--format", "json"}
-	if !isSlow {
-		demo = append(demo, "--arms", "salt=8")
-	}
-	got := skewlab(t, 0, demo...)
+	t.Setenv("SPARK_SUBMIT_OPTS", "")
+	got := skewlab(t, 0, "demo", "--format", "json")
 	contains(t, got.stderr, "launch 1:", "left")
 	t.Log(skewlab(t, 0, "report").stdout)
-	if decode[reportJSON](t, got.stdout).arm(t, "salt=8").Metrics["runtime_ms"].Verdict == "inconclusive" { // on a slower machine than the demo's budget is for
+	// On a slower machine than the demo's budget is for.
+	if decode[reportJSON](t, got.stdout).arm(t, "salt=8").Metrics["runtime_ms"].Verdict == "inconclusive" {
 		got = skewlab(t, 0, "resume", "--budget", "4m", "--format", "json")
 	}
-	if salted := decode[reportJSON](t, got.stdout).arm(t, "salt=8"); !salted.Valid || salted.Metrics["runtime_ms"].Verdict != "better" {
+	salted := decode[reportJSON](t, got.stdout).arm(t, "salt=8")
+	if !salted.Valid || salted.Metrics["runtime_ms"].Verdict != "better" {
 		t.Errorf("salt=8: %+v", salted)
 	}
 	if again := skewlab(t, 0, "report", "--format", "json"); again.stdout != got.stdout {
@@ -85,6 +87,7 @@ func TestDemoFindsSaltBetter(t *testing.T) {
 }
 
 func TestLostRowsAreInvalid(t *testing.T) {
+	slow(t)
 	onSpark(t)
 	r := decode[reportJSON](t, launch(t, 3, 1, example("own-sql.yaml"), "--format", "json").stdout)
 	if c := r.arm(t, "query=broadcast"); !c.Valid {
@@ -98,6 +101,7 @@ func TestLostRowsAreInvalid(t *testing.T) {
 }
 
 func TestCollectorTakesEffectInItsOwnLaunches(t *testing.T) {
+	slow(t)
 	onSpark(t)
 	save(t, "e.yaml", `workload: {kind: sql}
 baseline:
@@ -115,7 +119,9 @@ vary:
 			if err != nil {
 				t.Fatal(err)
 			}
-			parallel := slices.ContainsFunc(app.Jobs, func(j *eventlog.Job) bool { return strings.Contains(j.Labels["skewlab.end"], "PS Scavenge") })
+			parallel := slices.ContainsFunc(app.Jobs, func(j *eventlog.Job) bool {
+				return strings.Contains(j.Labels["skewlab.end"], "PS Scavenge")
+			})
 			if parallel != (trial.Arm != results.Baseline) {
 				t.Errorf("%s in launch %d: ParallelGC is %v", trial.Arm, trial.Launch, parallel)
 			}
@@ -127,6 +133,7 @@ vary:
 }
 
 func TestSparkCountsTheHotKeys(t *testing.T) {
+	slow(t)
 	onSpark(t)
 	save(t, "e.yaml", "dataset: "+example("orders.yaml")+`
 workload: {kind: sql}
@@ -156,7 +163,9 @@ measure: {timeout: 12s}`)
 	for arm, reason := range map[string]string{"raises": "no five", "endless": "timeout of 12s", "dies": "OutOfMemoryError"} {
 		contains(t, strings.Join(r.arm(t, "query="+arm).Problems, "\n"), reason)
 	}
-	counted := slices.ContainsFunc(openRun(t).Trials, func(trial results.Trial) bool { return trial.Arm == "query=good" && trial.Status == results.OK })
+	counted := slices.ContainsFunc(openRun(t).Trials, func(trial results.Trial) bool {
+		return trial.Arm == "query=good" && trial.Status == results.OK
+	})
 	if !counted || !r.arm(t, "query=good").Valid {
 		t.Errorf("the good arm did not go on: %+v", r)
 	}
@@ -178,6 +187,7 @@ vary:
 }
 
 func TestInterruptKeepsFinishedTrials(t *testing.T) {
+	slow(t)
 	onSpark(t)
 	cmd := process(t, "demo", "--out", "run", "--arms", "salt=8")
 	var stdout bytes.Buffer

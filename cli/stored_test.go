@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"skewlab/experiments"
+	"skewlab/experiments/spec"
 	"skewlab/generator"
 	"skewlab/results"
 )
@@ -75,11 +76,11 @@ func TestARunOfFormat1OpensWhole(t *testing.T) {
 	holdsAllOf(t, "run/launches.jsonl", run.Launches)
 	holdsAllOf(t, "run/trials.jsonl", run.Trials)
 
-	e, err := experiments.Restore(run)
+	e, err := spec.Restore(run)
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := e.Plan(nil)
+	plan, err := experiments.NewPlan(e, nil)
 	if err != nil || !slices.EqualFunc(plan.Records(), run.Arms, func(a, b results.Arm) bool { return a.Name == b.Name }) {
 		t.Errorf("its experiment no longer gives its arms: %v", err)
 	}
@@ -89,9 +90,11 @@ func TestARunOfFormat1OpensWhole(t *testing.T) {
 		ratio   float64
 		verdict string
 	}{
-		"salt=8": {1.22, "inconclusive"}, "strategy=broadcast": {0.38, "better"}, "strategy=isolate": {0.84, "better"}, "aqe=skew-join": {0.89, "inconclusive"},
+		"salt=8": {1.22, "inconclusive"}, "strategy=broadcast": {0.38, "better"}, "strategy=isolate": {0.84, "better"},
+		"aqe=skew-join": {0.89, "inconclusive"},
 	} {
-		if got := r.arm(t, arm).Metrics["runtime_ms"]; got.Ratio == nil || math.Abs(*got.Ratio-want.ratio) > 0.005 || got.Verdict != want.verdict {
+		got := r.arm(t, arm).Metrics["runtime_ms"]
+		if got.Ratio == nil || math.Abs(*got.Ratio-want.ratio) > 0.005 || got.Verdict != want.verdict {
 			t.Errorf("%s: got %+v, want %+v", arm, got, want)
 		}
 	}
@@ -109,7 +112,8 @@ func TestAManifestOfFormat1OpensWhole(t *testing.T) {
 	m := decode[generator.Manifest](t, text)
 	holdsAllOf(t, "manifest.json", m)
 	orders := m.Table("orders")
-	if orders.Rows != 1000 || orders.Hot[0].Rows != 100 || orders.Columns[0].Hot[0] != (generator.HotCount{Key: "0", Rows: 400}) || orders.Columns[1].Nulls != 50 {
+	if orders.Rows != 1000 || orders.Hot[0].Rows != 100 ||
+		orders.Columns[0].Hot[0] != (generator.HotCount{Key: "0", Rows: 400}) || orders.Columns[1].Nulls != 50 {
 		t.Errorf("got %+v", orders)
 	}
 

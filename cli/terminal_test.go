@@ -35,7 +35,10 @@ func TestColourIsOnlyForATerminalThatWantsIt(t *testing.T) {
 		for _, c := range []struct {
 			term, noColor, format string
 			want                  bool
-		}{{"xterm", "", "text", true}, {"xterm", "1", "text", false}, {"dumb", "", "text", false}, {"xterm", "", "markdown", false}} {
+		}{
+			{"xterm", "", "text", true}, {"xterm", "1", "text", false}, {"dumb", "", "text", false},
+			{"xterm", "", "markdown", false},
+		} {
 			t.Setenv("TERM", c.term)
 			t.Setenv("NO_COLOR", c.noColor)
 			got := onTerminal(t, 100, func(tty *os.File) {
@@ -61,7 +64,8 @@ func TestProgressIsPlainLinesInALog(t *testing.T) {
 	}
 	const plain = "launch 1: 加盐加盐加盐加盐\nlaunch 2: [2Jthird\n"
 	var log strings.Builder
-	if show(&log); log.String() != plain {
+	show(&log)
+	if log.String() != plain {
 		t.Errorf("in a pipe: %q", &log)
 	}
 	t.Setenv("TERM", "xterm")
@@ -70,7 +74,8 @@ func TestProgressIsPlainLinesInALog(t *testing.T) {
 		t.Errorf("on a CI service's terminal: %q", got)
 	}
 	t.Setenv("CI", "")
-	if got := onTerminal(t, 20, func(tty *os.File) { show(tty) }); strings.Contains(got, "\n") || !strings.HasPrefix(got, "\r\x1b[Klaunch 1: 加盐加盐…\r") {
+	got := onTerminal(t, 20, func(tty *os.File) { show(tty) })
+	if strings.Contains(got, "\n") || !strings.HasPrefix(got, "\r\x1b[Klaunch 1: 加盐加盐…\r") {
 		t.Errorf("on a terminal: %q", got)
 	}
 }

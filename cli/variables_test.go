@@ -11,6 +11,7 @@ baseline:
 `
 
 func TestVariablesThatCannotTakeEffectAreRefused(t *testing.T) {
+	slow(t)
 	onSpark(t)
 	for vary, want := range map[string]string{
 		"spark.sql.shuffle.partition: [4]":                   "did you mean spark.sql.shuffle.partitions?",
@@ -25,8 +26,11 @@ func TestVariablesThatCannotTakeEffectAreRefused(t *testing.T) {
 		save(t, "e.yaml", shortQuery+"vary:\n  "+vary)
 		contains(t, skewlab(t, 2, "run", "e.yaml").stderr, "e.yaml:5", want)
 	}
-	save(t, "e.yaml", strings.Replace(shortQuery, "SELECT", "SET spark.sql.shufle.partitions=${n}; SELECT", 1)+"  params.n: 2\nvary: {params.n: [4]}")
+	save(t, "e.yaml", strings.Replace(shortQuery, "SELECT", "SET spark.sql.shufle.partitions=${n}; SELECT", 1)+
+		"  params.n: 2\nvary: {params.n: [4]}")
 	contains(t, skewlab(t, 2, "run", "e.yaml").stderr, "did you mean spark.sql.shuffle.partitions?")
-	save(t, "e.yaml", strings.Replace(shortQuery, "SELECT", "SET spark.sql.shuffle.partitions=2; SELECT", 1)+"vary: {spark.sql.shuffle.partitions: [4]}")
-	contains(t, skewlab(t, 2, "run", "e.yaml").stderr, "spark.sql.shuffle.partitions cannot take effect: this statement overrides it")
+	save(t, "e.yaml", strings.Replace(shortQuery, "SELECT", "SET spark.sql.shuffle.partitions=2; SELECT", 1)+
+		"vary: {spark.sql.shuffle.partitions: [4]}")
+	contains(t, skewlab(t, 2, "run", "e.yaml").stderr,
+		"spark.sql.shuffle.partitions cannot take effect: this statement overrides it")
 }

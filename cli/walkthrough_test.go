@@ -14,10 +14,12 @@ var (
 	codeBlock       = regexp.MustCompile("(?s)```(sh|yaml)\n(.*?)```")
 )
 
-// walk saves a walk-through's files and runs its commands in a shell, each run for one launch unless it says otherwise. It returns what each block printed.
+// walk saves a walk-through's files and runs its commands in a shell, each run for one launch unless it says
+// otherwise. It returns what each block printed.
 func walk(t *testing.T, page string) (printed []string) {
 	t.Helper()
-	shim := fmt.Sprintf(`skewlab() { case $* in *--launches*) ;; run\ * | resume\ *) set -- "$@" --launches 1 ;; esac; SKEWLAB_TEST_MAIN=1 %q "$@"; }`, process(t).Path)
+	shim := fmt.Sprintf(`skewlab() { case $* in *--launches*) ;; run\ * | resume\ *) set -- "$@" --launches 1 ;; esac; `+
+		`SKEWLAB_TEST_MAIN=1 %q "$@"; }`, process(t).Path)
 	for _, block := range codeBlock.FindAllStringSubmatch(read(t, filepath.Join(walkThroughs, page)), -1) {
 		if name, _, _ := strings.Cut(block[2], "\n"); block[1] == "yaml" {
 			save(t, strings.TrimPrefix(name, "# "), block[2])
@@ -31,6 +33,7 @@ func walk(t *testing.T, page string) (printed []string) {
 func TestAReproductionHasTheSameCause(t *testing.T) {
 	slow(t)
 	onSpark(t)
+	t.Setenv("SPARK_SUBMIT_OPTS", "")
 	if err := os.Symlink(knownCause("eventlog_v2_case-03"), "slow-job"); err != nil {
 		t.Fatal(err)
 	}
@@ -38,7 +41,8 @@ func TestAReproductionHasTheSameCause(t *testing.T) {
 	logs, _ := filepath.Glob("bench/run/eventlogs/*")
 	type diagnosis struct{ Findings []struct{ Kind, AQE string } }
 	want := decode[diagnosis](t, skewlab(t, 0, "inspect", "slow-job", "--format", "json").stdout).Findings[0]
-	if got := decode[diagnosis](t, skewlab(t, 0, "inspect", logs[0], "--format", "json").stdout).Findings; len(got) == 0 || got[0] != want {
+	got := decode[diagnosis](t, skewlab(t, 0, "inspect", logs[0], "--format", "json").stdout).Findings
+	if len(got) == 0 || got[0] != want {
 		t.Errorf("found %+v, want %+v first\n%s", got, want, printed[len(printed)-1])
 	}
 }

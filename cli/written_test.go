@@ -48,7 +48,8 @@ func replacing(pairs ...string) func(string) string { return strings.NewReplacer
 func TestFilesAsPeopleWriteThemPlanAlike(t *testing.T) {
 	plan := func(change func(string) string) string {
 		path := written(t, change)
-		manifest := skewlab(t, 0, "generate", filepath.Join(filepath.Dir(path), "数据 集", "shop 1.yaml"), "--out", t.TempDir(), "--format", "json")
+		manifest := skewlab(t, 0, "generate", filepath.Join(filepath.Dir(path), "数据 集", "shop 1.yaml"),
+			"--out", t.TempDir(), "--format", "json")
 		return skewlab(t, 0, "plan", path).stdout + decode[struct{ Fingerprint string }](t, manifest.stdout).Fingerprint
 	}
 	want := plan(replacing())

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"skewlab/experiments/cure"
 	"skewlab/results"
 )
 
@@ -14,7 +15,8 @@ func TestAGeneratedKeyIsDescribedOnceForItsData(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := results.Keys{Table: "orders", Columns: []string{"user_id"}, Rows: 1000, Typical: 10, Heavy: []results.HeavyKey{{Key: "0", Rows: 500, Exact: true}}}
+	want := results.Keys{Table: "orders", Columns: []string{"user_id"}, Rows: 1000, Typical: 10,
+		Heavy: []results.HeavyKey{{Key: "0", Rows: 500, Exact: true}}}
 	if got := p.Arms[0].Keys; len(got) != 2 || !reflect.DeepEqual(got[0], want) || got[1].Heavy != nil {
 		t.Errorf("got %+v", got)
 	}
@@ -24,13 +26,17 @@ func TestAGeneratedKeyIsDescribedOnceForItsData(t *testing.T) {
 }
 
 func TestAUsersKeysAreMaskedInTheirDistribution(t *testing.T) {
-	table := Table{Name: "t"}
-	const fact = `{"rows": 100, "keys": {"a, b": {"median": 2, "top": [{"values": ["alice", "bob"], "rows": 60}, {"values": ["carol", null], "rows": 20}]}}}`
+	table := Table{Name: "t", Columns: []cure.Column{{Name: "a"}, {Name: "b"}}}
+	const fact = `{"rows": 100, "keys": {"a, b": {"median": 2,
+		"top": [{"values": ["alice", "bob"], "rows": 60}, {"values": ["carol", null], "rows": 20}]}}}`
 	if err := json.Unmarshal([]byte(fact), &table.fact); err != nil {
 		t.Fatal(err)
 	}
-	got := table.distribution([]Column{{Name: "a"}, {Name: "b"}}).Heavy
-	if len(got) != 2 || !strings.HasPrefix(got[0].Key, "<hot key") || got[1] != (results.HeavyKey{Null: true, Rows: 20, Exact: true}) {
+	r, err := table.relation([]string{"a", "b"}, nil)
+	must(t, err)
+	got := table.distribution(r).Heavy
+	if len(got) != 2 || !strings.HasPrefix(got[0].Key, "<hot key") ||
+		got[1] != (results.HeavyKey{Null: true, Rows: 20, Exact: true}) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -4,41 +4,48 @@ import (
 	"slices"
 	"strings"
 
-	"skewlab/results/compare"
+	"skewlab/experiments/guard"
+	"skewlab/experiments/spec"
+	"skewlab/internal/sparkconf"
+	"skewlab/results/conditions"
 )
 
-// RegisteredRatio is the share of its executors that a launch waits for.
-const RegisteredRatio = "spark.scheduler.minRegisteredResourcesRatio"
-
 // Implies reports whether an arm's variable explains a difference from its baseline.
-func (a *Arm) Implies(d compare.Difference) bool {
-	changes := func(prefixes ...string) bool {
-		for variable := range a.Changes {
-			if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(variable, prefix) }) {
-				return true
-			}
-		}
-		return false
+func (a *Arm) Implies(d conditions.Difference) bool {
+	switch d.Kind {
+	case conditions.KindSetting:
+		return a.impliesSetting(d.Key)
+	case conditions.KindExecutors:
+		return a.changesAny(sparkconf.Master, "spark.executor.", sparkconf.CoresMax, "spark.dynamicAllocation.")
+	case conditions.KindInput:
+		return a.changesAny(spec.DataPrefix, spec.ParamPrefix, "query", "setup")
+	case conditions.KindVersion:
+		return a.changesAny(spec.SparkVersion) && (d.Key == "spark" || major(d.Baseline) == major(d.Candidate))
 	}
-	switch key := d.Key; d.Kind {
-	case compare.KindSetting:
-		_, changed := a.Changes[key]
-		sets := func(s Statement) bool { return s.sets == key || s.sets == "*" }
-		_, given := a.AllSettings()[key]
-		ownCode := !given && !slices.Equal(a.Arguments, a.Base.Arguments) // may set it from its arguments
-		shipped := changes("spark.jars", "spark.files", "spark.submit.pyFiles", "spark.archives") && IsFileList(key)
-		javaOptions := strings.HasSuffix(key, "JavaOptions")
-		bySpark := changes(sparkVersion) && (!given || javaOptions) // each version sets some keys itself
-		// Spark joins a JVM's default options to its extra ones.
-		joined := javaOptions && changes(strings.Replace(key, "extraJavaOptions", "defaultJavaOptions", 1))
-		return changed || ownCode || shipped || bySpark || joined || (key == RegisteredRatio && changes("spark.dynamicAllocation.enabled")) ||
-			slices.ContainsFunc(slices.Concat(a.Statements, a.Base.Statements), sets)
-	case compare.KindExecutors:
-		return changes(masterSetting, "spark.executor.", "spark.cores.max", "spark.dynamicAllocation.")
-	case compare.KindInput:
-		return changes(dataPrefix, paramPrefix, "query", "setup")
-	case compare.KindVersion:
-		return changes(sparkVersion) && (d.Key == "spark" || major(d.Baseline) == major(d.Candidate))
+	return false
+}
+
+func (a *Arm) impliesSetting(key string) bool {
+	_, changed := a.Changes[key]
+	_, given := a.AllSettings()[key]
+	overrides := func(s guard.Statement) bool { return s.Overrides(key) }
+	bySQL := slices.ContainsFunc(slices.Concat(a.Statements, a.Base.Statements), overrides)
+	byApp := !given && !slices.Equal(a.Arguments, a.Base.Arguments) // which may set it from its arguments
+	shipped := a.changesAny(sparkconf.FileLists...) && sparkconf.IsFileList(key)
+	javaOptions := strings.HasSuffix(key, "JavaOptions")
+	bySpark := a.changesAny(spec.SparkVersion) && (!given || javaOptions) // each version sets some keys itself
+	// Spark joins a JVM's default options to its extra ones.
+	joined := javaOptions && a.changesAny(strings.Replace(key, "extraJavaOptions", "defaultJavaOptions", 1))
+	awaited := key == sparkconf.RegisteredRatio && a.changesAny(sparkconf.DynamicAllocation)
+	return changed || bySQL || byApp || shipped || bySpark || joined || awaited
+}
+
+// changesAny reports whether the arm changes a variable that has one of the prefixes.
+func (a *Arm) changesAny(prefixes ...string) bool {
+	for variable := range a.Changes {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(variable, prefix) }) {
+			return true
+		}
 	}
 	return false
 }
@@ -46,9 +53,4 @@ func (a *Arm) Implies(d compare.Difference) bool {
 func major(javaVersion string) string {
 	major, _, _ := strings.Cut(javaVersion, ".")
 	return major
-}
-
-// IsFileList reports whether spark-submit rewrites a setting, or derives it, as it resolves the files to ship.
-func IsFileList(key string) bool {
-	return matches(key, "spark.jars", "spark.files", "spark.archives", "spark.submit.pyFiles", "spark.repl.local.jars", "spark.app.initial.*")
 }

@@ -8,62 +8,64 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"skewlab/generator"
+	"skewlab/experiments/cure"
+	"skewlab/experiments/spec"
+	"skewlab/generator/dataset"
 )
 
 // maxJoinRows is where a join that multiplies its rows is refused, unless `max_rows` says otherwise.
 const maxJoinRows = 10_000_000_000
 
-// joinEstimates holds the estimate of the workload's join for each pair of generated tables.
-type joinEstimates map[[2]*generator.Table]generator.JoinEstimate
-
-// outputRows is how many rows the join should give, or 0 if that is not known. It refuses an explosion.
-func (j *join) outputRows(w *Workload, known joinEstimates) (int64, error) {
-	estimate, whole := j.estimate(known)
+// outputRows is how many rows the workload's join should give, or 0 if that is not known. It refuses an explosion.
+func outputRows(w *spec.Workload, estimate dataset.JoinEstimate, left, right cure.Relation) (int64, error) {
 	rows := estimate.Matched
-	if j.filters() {
-		rows = 0
-	}
-	if j.kind == "semi" {
-		rows = float64(j.left.rows()) - estimate.LeftUnmatched
-	}
-	if j.left.preserved {
+	switch w.Type {
+	case "left":
 		rows += estimate.LeftUnmatched
-	}
-	if j.right.preserved {
+	case "right":
 		rows += estimate.RightUnmatched
+	case "full":
+		rows = rows + estimate.LeftUnmatched + estimate.RightUnmatched
+	case "semi":
+		rows = float64(left.Rows) - estimate.LeftUnmatched
+	case "anti":
+		rows = estimate.LeftUnmatched
 	}
 	limit := cmp.Or(int64(w.MaxRows), maxJoinRows)
-	if rows > float64(limit) && rows > float64(j.left.rows()+j.right.rows()) {
-		return 0, w.Node.At("key").Errorf("the join would give about %s rows, past the limit of %s. Its key %s = %s alone gives %s.\n"+
-			"Make that key rarer on one side, or raise `max_rows` under `workload`", humanize.Commaf(math.Round(rows)), humanize.Comma(limit),
-			commas(columnNames(j.left.key)), strings.Join(estimate.Top.Values, ", "), humanize.Comma(estimate.Top.Rows))
+	if rows > float64(limit) && rows > float64(left.Rows+right.Rows) {
+		return 0, w.Node.At("key").Errorf("the join would give about %s rows, past the limit of %s. "+
+			"Its key %s = %s alone gives %s.\nMake that key rarer on one side, or raise `max_rows` under `workload`",
+			humanize.Commaf(math.Round(rows)), humanize.Comma(limit), strings.Join(cure.Names(left.Key), ", "),
+			strings.Join(estimate.Top.Values, ", "), humanize.Comma(estimate.Top.Rows))
 	}
-	if !whole {
+	if !left.Generated || !right.Generated {
 		return 0, nil
 	}
 	return int64(math.Round(rows)), nil
 }
 
-// estimate covers the whole join only for generated tables. Of others, only the heavy keys are known.
-func (j *join) estimate(known joinEstimates) (estimate generator.JoinEstimate, whole bool) {
-	if j.left.spec != nil && j.right.spec != nil {
-		tables := [2]*generator.Table{j.left.spec, j.right.spec}
-		if _, ok := known[tables]; !ok {
-			known[tables] = generator.JoinRows(j.left.spec, columnNames(j.left.key), j.right.spec, columnNames(j.right.key))
+// joinEstimates holds the estimate of the workload's join for each pair of generated tables.
+type joinEstimates map[[2]*dataset.Table]dataset.JoinEstimate
+
+// of covers the whole join only for generated tables. Of others, only the hot keys are known.
+func (known joinEstimates) of(leftTable, rightTable Table, left, right cure.Relation) (estimate dataset.JoinEstimate) {
+	if left.Generated && right.Generated {
+		pair := [2]*dataset.Table{leftTable.generated, rightTable.generated}
+		if _, ok := known[pair]; !ok {
+			known[pair] = dataset.JoinRows(pair[0], cure.Names(left.Key), pair[1], cure.Names(right.Key))
 		}
-		return known[tables], true
+		return known[pair]
 	}
-	right := j.right.heavyKeys(j.right.key)
-	for _, l := range j.left.heavyKeys(j.left.key) {
-		i := slices.IndexFunc(right, func(r generator.KeyCount) bool { return !l.Null && slices.Equal(l.Values, r.Values) })
+	for _, l := range left.Hot {
+		i := slices.IndexFunc(right.Hot, func(r cure.HotKey) bool { return !l.Null && slices.Equal(l.Values, r.Values) })
 		if i < 0 {
 			continue
 		}
-		rows := float64(l.Rows) * float64(right[i].Rows)
-		if estimate.Matched += rows; rows > float64(estimate.Top.Rows) {
-			estimate.Top = generator.KeyCount{Values: l.Values, Rows: int64(min(rows, 1<<62))}
+		rows := float64(l.Rows) * float64(right.Hot[i].Rows)
+		estimate.Matched += rows
+		if rows > float64(estimate.Top.Rows) {
+			estimate.Top = dataset.KeyCount{Values: l.Values, Rows: int64(min(rows, 1<<62))}
 		}
 	}
-	return estimate, false
+	return estimate
 }

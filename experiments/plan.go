@@ -1,235 +1,164 @@
+// Package experiments turns an experiment into arms and their SQL. It starts nothing.
 package experiments
 
 import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
-	"skewlab/input"
+	"skewlab/experiments/guard"
+	"skewlab/experiments/spec"
+	"skewlab/internal/input"
+	"skewlab/internal/spelling"
 	"skewlab/results"
+	"skewlab/results/metric"
 )
 
-// maxArms is far past what any budget could settle.
-const maxArms = 1000
-
-// Plan is every arm of an experiment, cell by cell, each cell's baseline first.
+// Plan is every arm of an experiment, cell by cell, each cell's baseline first. It is read-only.
 type Plan struct {
-	Experiment *Experiment
-	Arms       []*Arm
+	Experiment *spec.Experiment
+	Arms       []*Arm // by Arm.ID
 	Notes      []string
 	Measure    results.Measure
 }
 
-type builder struct {
-	*Experiment
-	facts      *Facts
-	usedParams map[string]bool
-	notes      []string
-	// Most arms share their data, and with it the size of their join.
-	data  map[string]*data
-	joins joinEstimates
-}
-
-func (b *builder) note(notes ...string) {
-	for _, note := range notes {
-		if !slices.Contains(b.notes, note) {
-			b.notes = append(b.notes, note)
-		}
-	}
-}
-
-// Plan works out the arms. With nil facts, it guesses what only Spark can say, and must not be run.
-func (e *Experiment) Plan(facts *Facts) (*Plan, error) {
-	b := &builder{Experiment: e, facts: facts, usedParams: map[string]bool{}, data: map[string]*data{}, joins: joinEstimates{}}
-	base, varied, cells, err := b.readVariables()
-	if err != nil {
+// NewPlan works out the arms, and does not change its input.
+// With nil facts, it guesses what only Spark can say, and must not be run.
+func NewPlan(e *spec.Experiment, facts *Facts) (_ *Plan, err error) {
+	defer func() { err = e.Secrets().HideError(err) }()
+	grid, err := e.Grid()
+	if err := cmp.Or(err, checkFlags(e)); err != nil {
 		return nil, err
 	}
-	e.secrets = findSecrets(e.Node, "")
-	if e.Scale != 1 && e.Dataset == nil {
-		return nil, input.Errorf("--scale changes generated data, and this experiment has no `dataset`")
-	}
-	if e.Scale < 1 && e.Tables != nil {
-		return nil, e.Tables.Errorf("--scale cannot shrink these tables with the dataset, so Spark would not plan as it does at full size; " +
-			"leave --scale out, or have `skewlab profile` make a dataset of them")
-	}
-	if cost := e.Measure.Objective; (cost == results.VcoreSeconds || cost == results.MemoryMBSeconds) && e.Cluster.Manager() == ThisMachine {
-		return nil, e.Measure.Node.At("objective").Errorf("%s is what executors hold on a cluster; name one with --cluster", cost)
-	}
-	b.noteProduction()
 	p := &Plan{Experiment: e, Measure: e.Measure.Record()}
-	for _, cell := range cells {
-		arms, err := b.cell(base, cell, varied)
+	maker := newArmMaker(e, facts)
+	for _, cell := range grid.Cells {
+		arms, err := maker.cell(grid, cell)
 		if err != nil {
 			return nil, err
 		}
 		p.Arms = append(p.Arms, arms...)
 	}
+	p.note(productionNotes(e, facts)...)
+	p.note(scaleNotes(e)...)
+	p.note(maker.sql.notes...)
 	if err := p.keep(e.Only); err != nil {
 		return nil, err
 	}
-	p.numberStartups()
-	for _, arm := range p.Arms {
+	p.number()
+
+	g := guard.Guard{Experiment: e, Spark: facts.sparkFacts()}
+	for i, seen := range p.forGuard(facts) {
+		arm := p.Arms[i]
 		if facts != nil {
-			if err := b.applyScriptFacts(arm); err != nil {
+			script, err := g.CheckScript(seen)
+			if err != nil {
 				return nil, err
 			}
-			if arm == arm.Base && !arm.hasResult() && p.Measure.Check {
-				p.Measure.Check = false
-				b.note("The baseline neither returns rows nor writes under ${output}, so there is no result to compare.")
-			}
+			p.applyFacts(arm, script)
 		}
-		b.show(arm)
-		b.noteThresholds(arm)
-		if facts != nil && (arm == arm.Base || arm.OwnResult) {
-			arm.Keys = b.Workload.distributions(arm.Tables)
-		}
+		arm.record(e.Secrets())
+		p.note(thresholdNotes(e, arm)...)
 	}
-	p.Notes = b.notes
-	return p, b.checkEffects(p.Arms)
-}
-
-func (b *builder) readVariables() (base, varied []choice, cells [][]choice, err error) {
-	for _, entry := range entries(b.Baseline) {
-		c, err := choose(entry.Key, entry, 1)
-		if err != nil {
-			return nil, nil, nil, err
-		}
-		base = append(base, c)
-	}
-	for _, entry := range entries(b.Vary) {
-		values, err := choices(entry)
-		if err != nil {
-			return nil, nil, nil, err
-		}
-		varied = append(varied, values...)
-	}
-	if len(varied) == 0 && !b.Measure.Control {
-		return nil, nil, nil, b.Node.At("vary").Errorf("nothing is varied; list a variable and its values under `vary`, such as `salt: [8]`")
-	}
-	cells = [][]choice{nil}
-	for _, entry := range entries(b.Across) {
-		if b.Vary.Get(entry.Key) != nil {
-			return nil, nil, nil, entry.Errorf("%s is under both `vary` and `across`; keep it in one", entry.Key)
-		}
-		values, err := choices(entry)
-		if err != nil {
-			return nil, nil, nil, err
-		}
-		var crossed [][]choice
-		for _, cell := range cells {
-			for _, value := range values {
-				crossed = append(crossed, append(slices.Clone(cell), value))
-			}
-		}
-		if cells = crossed; len(cells) > maxArms {
-			break
-		}
-	}
-	if len(cells)*(len(varied)+1) > maxArms {
-		err = b.Node.At("vary").Errorf("`vary` and `across` make over %d arms; split the experiment", maxArms)
-	}
-	return base, varied, cells, err
-}
-
-func (b *builder) cell(base, cell, varied []choice) ([]*Arm, error) {
-	chosen := slices.Concat(base, cell)
-	baseline, err := b.arm(chosen)
-	if err != nil {
+	seen := p.forGuard(facts)
+	if err := cmp.Or(g.CheckEffects(seen, maker.sql.usedParams), g.CheckDatasetIsRead(seen)); err != nil {
 		return nil, err
 	}
-	baseline.Name, baseline.Base = results.Baseline, baseline
-	if len(cell) > 0 {
-		baseline.Cell = results.Cell{}
-	}
-	for _, c := range cell {
-		baseline.Cell[c.variable] = c.name
-	}
-	arms := []*Arm{baseline}
-	for _, c := range varied {
-		arm, err := b.arm(append(slices.Clone(chosen), c))
-		if err != nil {
-			return nil, err
-		}
-		arm.Name, arm.Variable, arm.Value, arm.Cell = c.String(), c.variable, c.name, baseline.Cell
-		arm.Base, arm.choice = baseline, c
-		arm.Changes = Masked(arm.values.changes(baseline.values))
-		arm.OwnResult = arm.Data != baseline.Data
-		arms = append(arms, arm)
-	}
-	if b.Measure.Control {
-		control := *baseline
-		control.Name, control.Statements = results.Control, slices.Clone(baseline.Statements)
-		arms = append(arms, &control)
-	}
-	return arms, nil
+	return p, nil
 }
 
-func (b *builder) arm(chosen []choice) (*Arm, error) {
-	v := resolve(chosen)
-	arm := &Arm{values: v, settings: map[string]string{}, AtStart: b.fixedSettings(), AtRuntime: map[string]string{}, Spark: v.text(sparkVersion, "")}
-	for _, setting := range v.under("spark.") {
-		arm.settings[setting.Key] = setting.Text
+// checkFlags refuses a --scale or a --cluster that does not suit the experiment.
+func checkFlags(e *spec.Experiment) error {
+	objective := e.Measure.Objective
+	isCost := objective == metric.VcoreSeconds || objective == metric.MemoryMBSeconds
+	switch {
+	case e.Scale != 1 && e.Dataset == nil:
+		return input.Errorf("--scale changes generated data, and this experiment has no `dataset`")
+	case e.Scale < 1 && e.Tables != nil:
+		return e.Tables.Errorf("--scale cannot shrink these tables with the dataset, so Spark would not plan " +
+			"as it does at full size; leave --scale out, or have `skewlab profile` make a dataset of them")
+	case isCost && e.Cluster.Manager() == spec.ThisMachine:
+		return e.Measure.Node.At("objective").Errorf("%s is what executors hold on a cluster; "+
+			"name one with --cluster", objective)
 	}
-	b.scaleThresholds(arm.settings)
-	for key, value := range arm.settings {
-		if b.factsOf(arm).modifiable(key) && !b.Workload.IsApp() {
-			arm.AtRuntime[key] = value
-		} else {
-			arm.AtStart[key] = value
-		}
-	}
-	arm.Settings = Masked(arm.AllSettings())
-	d, err := b.dataOf(v)
-	if err != nil {
-		return nil, err
-	}
-	arm.Dataset, arm.Tables, arm.Data = d.dataset, d.tables, d.fingerprint
-	return arm, b.write(arm)
+	return nil
 }
 
-// show gives the arm's record its SQL and arguments, without secrets or the user's keys.
-func (b *builder) show(a *Arm) {
-	a.SQL, a.Setup, a.Args, a.Salt = nil, nil, nil, a.values.salt()
-	for _, s := range a.Statements {
-		a.Masked = a.Masked || cmp.Or(s.shown, s.SQL) != s.SQL || a.hotKeys != ""
-		if text := b.Hide(cmp.Or(s.shown, s.SQL)); s.Untimed {
-			a.Setup = append(a.Setup, text)
-		} else {
-			a.SQL = append(a.SQL, text)
+func (p *Plan) note(notes ...string) {
+	for _, note := range notes {
+		note = p.Experiment.Secrets().Hide(note)
+		if !slices.Contains(p.Notes, note) {
+			p.Notes = append(p.Notes, note)
 		}
 	}
-	for variable, value := range a.Changes {
-		a.Changes[variable] = b.Hide(value)
+}
+
+// applyFacts gives an arm what is known only once Spark has been asked.
+func (p *Plan) applyFacts(arm *Arm, script guard.Script) {
+	arm.Statements, arm.Cleanup, arm.OwnsTables = script.Statements, script.Cleanup, script.OwnsTables
+	arm.discarded, arm.writeClauses = script.Discarded, script.WriteClauses
+	arm.UnseenWrites = script.WritesElsewhere || !slices.EqualFunc(arm.writeClauses, arm.Base.writeClauses, strings.EqualFold)
+	if len(script.Discarded) > 0 {
+		p.note("Writes were discarded: only the query inside each was timed, and not the write itself.")
 	}
-	for _, argument := range a.Arguments {
-		a.Args = append(a.Args, b.Hide(argument))
+	if arm == arm.Base && !script.HasResult && p.Measure.Check {
+		p.Measure.Check = false
+		p.note("The baseline neither returns rows nor writes under ${output}, so there is no result to compare.")
 	}
+	if arm == arm.Base || arm.OwnResult {
+		arm.Keys = distributions(&p.Experiment.Workload, arm.Tables)
+	}
+}
+
+func (p *Plan) forGuard(facts *Facts) []*guard.Arm {
+	all := make([]*guard.Arm, len(p.Arms))
+	for i, a := range p.Arms {
+		all[i] = &guard.Arm{
+			Arm: a.Arm, Label: a.Label(), Values: a.values, At: a.at, Given: a.AllSettings(),
+			Dataset: a.Dataset, Tables: tableNames(a.Tables), Statements: a.Statements, Arguments: a.Arguments,
+			UsesSalt: a.usesSalt, Pending: a.pending, Spark: facts.of(a.Spark).sparkFacts(),
+		}
+		all[i].Base = all[a.Base.ID]
+		if facts != nil {
+			all[i].Script = facts.Scripts[a.Label()]
+		}
+	}
+	return all
 }
 
 // keep drops the arms that --arms does not name.
 func (p *Plan) keep(names []string) error {
-	known := slices.Compact(slices.Sorted(slices.Values(each(p.Arms, func(a *Arm) string { return a.Name }))))
+	var known []string
+	for _, arm := range p.Arms {
+		known = append(known, arm.Name)
+	}
+	slices.Sort(known)
+	known = slices.Compact(known)
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return input.Errorf("--arms: there is no arm %q; %s", name, input.Suggest(name, known))
+			return input.Errorf("--arms: there is no arm %q; %s", name, spelling.Suggest(name, known))
 		}
 	}
 	if len(names) > 0 {
 		p.Arms = slices.DeleteFunc(p.Arms, func(a *Arm) bool { return a != a.Base && !slices.Contains(names, a.Name) })
 	}
 	if !slices.ContainsFunc(p.Arms, func(a *Arm) bool { return a != a.Base }) {
-		return input.Errorf("--arms leaves nothing to compare with the baseline; name one of %s", commas(known))
+		return input.Errorf("--arms leaves nothing to compare with the baseline; name one of %s", strings.Join(known, ", "))
 	}
 	return nil
 }
 
-func (p *Plan) numberStartups() {
-	var seen []*Arm
-	for _, arm := range p.Arms {
-		arm.Startup = slices.IndexFunc(seen, func(other *Arm) bool { return other.Spark == arm.Spark && maps.Equal(other.AtStart, arm.AtStart) })
+// number gives each arm its ID and its Startup. Both depend only on the arms before it.
+func (p *Plan) number() {
+	var startups []*Arm
+	for id, arm := range p.Arms {
+		arm.ID = id
+		arm.Startup = slices.IndexFunc(startups, func(other *Arm) bool {
+			return other.Spark == arm.Spark && maps.Equal(other.AtStart, arm.AtStart)
+		})
 		if arm.Startup < 0 {
-			arm.Startup, seen = len(seen), append(seen, arm)
+			arm.Startup, startups = len(startups), append(startups, arm)
 		}
 	}
 }
@@ -241,4 +170,51 @@ func (p *Plan) Records() []results.Arm {
 		records[i] = arm.Arm
 	}
 	return records
+}
+
+// Extend matches the plan's arms to a run's by name and cell, and adds to the run those that it lacks.
+// It returns the plan with the run's IDs, or refuses one whose trials would not be like the run's.
+func (p *Plan) Extend(run *results.Run) (*Plan, error) {
+	changed := func(arm results.Arm) error {
+		return input.Errorf("the data or the SQL of %s is no longer what the run measured; start a new run", arm.Name)
+	}
+	planned, recorded := results.IndexArms(p.Records()), results.IndexArms(run.Arms)
+	var order []int // of the plan's arms
+	for _, arm := range run.Arms {
+		i := planned.Find(arm.Name, arm.Cell)
+		if i < 0 {
+			return nil, changed(arm)
+		}
+		order = append(order, i)
+	}
+	for i, arm := range p.Arms {
+		if recorded.Find(arm.Name, arm.Cell) < 0 {
+			order = append(order, i)
+		}
+	}
+	next := p.reordered(order)
+	// An earlier release may have masked less.
+	sameSQL := func(a, b string) bool { return p.Experiment.Secrets().HideSQL(a) == p.Experiment.Secrets().HideSQL(b) }
+	for id, arm := range run.Arms {
+		now := next.Arms[id]
+		if arm.Data != now.Data || arm.Startup != now.Startup || !slices.EqualFunc(arm.Timed(), now.Timed(), sameSQL) {
+			return nil, changed(arm)
+		}
+	}
+	run.Arms = append(run.Arms, next.Records()[len(run.Arms):]...)
+	return next, nil
+}
+
+// reordered returns a copy of the plan, whose arms are numbered in that order.
+func (p *Plan) reordered(order []int) *Plan {
+	copies := make([]Arm, len(p.Arms))
+	next := *p
+	next.Arms = nil
+	for _, i := range order {
+		copies[i] = *p.Arms[i]
+		copies[i].Base = &copies[p.Arms[i].Base.ID]
+		next.Arms = append(next.Arms, &copies[i])
+	}
+	next.number()
+	return &next
 }

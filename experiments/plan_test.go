@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"skewlab/input"
+	"skewlab/experiments/guard"
+	"skewlab/experiments/spec"
+	"skewlab/internal/input"
 )
 
 const twoTables = `dataset:
@@ -30,11 +32,11 @@ func plan(text string, facts *Facts) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	e, err := Parse(node)
+	e, err := spec.Parse(node)
 	if err != nil {
 		return nil, err
 	}
-	return e.Plan(facts)
+	return NewPlan(e, facts)
 }
 
 func mustPlan(t *testing.T, text string) *Plan {
@@ -74,7 +76,8 @@ across:
 	}
 	for i, arm := range p.Arms {
 		w := want[i%len(want)]
-		if arm.Name != w.name || !reflect.DeepEqual(arm.Changes, w.changes) || arm.Startup != w.startup || arm.OwnResult != (i%len(want) == 4) {
+		if arm.Name != w.name || !reflect.DeepEqual(arm.Changes, w.changes) || arm.Startup != w.startup ||
+			arm.OwnResult != (i%len(want) == 4) {
 			t.Errorf("arm %d is %+v, want %+v", i, arm.Arm, w)
 		}
 	}
@@ -87,61 +90,63 @@ across:
 
 func TestRefusals(t *testing.T) {
 	sql := twoTables + "workload: {kind: sql}\n"
-	for text, want := range map[string]string{
-		joinWorkload + "varry: {salt: [2]}":                                                      `e.yaml:13: unknown key "varry"; did you mean "vary"?`,
-		joinWorkload + "vary: {slat: [2]}":                                                       `e.yaml:13: unknown variable "slat"; did you mean "salt"?`,
-		joinWorkload + "vary: {salt: [many]}":                                                    `"many" is not a whole number`,
-		joinWorkload + "vary: {salt: [0]}":                                                       "from 1",
-		joinWorkload + "vary: {salt: [2, '2']}":                                                  "listed twice",
-		joinWorkload + "vary: {salt: [1]}":                                                       "equals the baseline",
-		joinWorkload + "vary: {salt_keys: [all]}":                                                "the baseline has no salt",
-		joinWorkload + "vary: {params.x: [1]}":                                                   "nothing uses params.x",
-		joinWorkload + "vary: {data.order.rows: [5]}":                                            `did you mean "orders"?`,
-		joinWorkload + "vary: {data.orders.user_id.hot.0.share: [140%]}":                         "e.yaml:13: share",
-		joinWorkload + "vary: {spark.eventLog.dir: [/x]}":                                        "skewlab sets",
-		joinWorkload + "baseline: {spark.driver.memory: 1G}\nvary: {spark.driver.memory: 1024m}": "equals the baseline",
-		joinWorkload + "baseline: {spark.sql.adaptive.enabled: no}\nvary: {spark.sql.adaptive.skewJoin.enabled: no}":              "while spark.sql.adaptive.enabled is false",
-		joinWorkload + "baseline: {spark.sql.autoBroadcastJoinThreshold: 1k}\nvary: {spark.sql.autoBroadcastJoinThreshold: 1024}": "equals the baseline",
-		joinWorkload + "vary: {spark.sql.parquet.mergeSchema: true}":                                                              "before a trial's clock starts",
-		joinWorkload + "vary: {spark.executor.memory: 2g}":                                                                        "vary spark.driver.memory",
-		sql + "baseline: {query: SELECT * FROM orders}\nvary: {data.users.rows: 9}":                                               "does not read table users",
-		sql + "baseline: {query: SELECT 1}\nvary: {g: {name: a, set: {salt: 2, spark.x: 1}}}":                                     "have no ${salt}",
-		twoTables + "workload: {kind: window, table: orders, key: user_id, compute: [lag(id, 1)]}":                                "put quotes around",
-		twoTables + "workload: {kind: aggregate, table: orders, key: user_id, compute: count(distinct user_id)}\nvary: {salt: 2}": "would get one salt",
-		joinWorkload: "nothing is varied",
-		strings.Replace(joinWorkload, "right: users", "right: user", 1) + "vary: {salt: [2]}":   `e.yaml:12: there is no table "user"; did you mean "users"?`,
-		strings.Replace(joinWorkload, "key: user_id}", "key: userid}", 1) + "vary: {salt: [2]}": `e.yaml:12: table orders has no column "userid"; did you mean "user_id"?`,
-		sql + "baseline: {query: SELECT 1}\nvary: {salt: [2]}":                                  "have no ${salt}",
-		sql + "baseline:\n  query: SELECT 1 -- ${n}\nvary: {params.n: [2]}":                     "nothing uses params.n",
-		sql + "baseline:\n  query: SET x=DROP TABLE t; ${x}\nvary: {salt: [2]}":                 "${x} has no value here",
+	for _, c := range []struct{ text, want string }{
+		{joinWorkload + "varry: {salt: [2]}", `e.yaml:13: unknown key "varry"; did you mean "vary"?`},
+		{joinWorkload + "vary: {slat: [2]}", `e.yaml:13: unknown variable "slat"; did you mean "salt"?`},
+		{joinWorkload + "vary: {salt: [many]}", `"many" is not a whole number`},
+		{joinWorkload + "vary: {salt: [0]}", "from 1"},
+		{joinWorkload + "vary: {salt: [2, '2']}", "listed twice"},
+		{joinWorkload + "vary: {salt: [1]}", "equals the baseline"},
+		{joinWorkload + "vary: {salt_keys: [all]}", "the baseline has no salt"},
+		{joinWorkload + "vary: {params.x: [1]}", "nothing uses params.x"},
+		{joinWorkload + "vary: {data.order.rows: [5]}", `did you mean "orders"?`},
+		{joinWorkload + "vary: {data.orders.user_id.hot.0.share: [140%]}", "e.yaml:13: share"},
+		{joinWorkload + "vary: {spark.eventLog.dir: [/x]}", "skewlab sets"},
+		{joinWorkload + "baseline: {spark.driver.memory: 1G}\nvary: {spark.driver.memory: 1024m}", "equals the baseline"},
+		{joinWorkload + "baseline: {spark.sql.adaptive.enabled: no}\nvary: {spark.sql.adaptive.skewJoin.enabled: no}",
+			"while spark.sql.adaptive.enabled is false"},
+		{joinWorkload + "baseline: {spark.sql.autoBroadcastJoinThreshold: 1k}\n" +
+			"vary: {spark.sql.autoBroadcastJoinThreshold: 1024}",
+			"equals the baseline"},
+		{joinWorkload + "vary: {spark.sql.parquet.mergeSchema: true}", "before a trial's clock starts"},
+		{joinWorkload + "vary: {spark.executor.memory: 2g}", "vary spark.driver.memory"},
+		{sql + "baseline: {query: SELECT * FROM orders}\nvary: {data.users.rows: 9}", "does not read table users"},
+		{sql + "baseline: {query: SELECT 1}\nvary: {g: {name: a, set: {salt: 2, spark.x: 1}}}", "have no ${salt}"},
+		{twoTables + "workload: {kind: window, table: orders, key: user_id, compute: [lag(id, 1)]}", "put quotes around"},
+		{twoTables + "workload: {kind: aggregate, table: orders, key: user_id, compute: count(distinct user_id)}\n" +
+			"vary: {salt: 2}",
+			"would get one salt"},
+		{joinWorkload, "nothing is varied"},
+		{strings.Replace(joinWorkload, "right: users", "right: user", 1) + "vary: {salt: [2]}",
+			`e.yaml:12: there is no table "user"; did you mean "users"?`},
+		{strings.Replace(joinWorkload, "key: user_id}", "key: userid}", 1) + "vary: {salt: [2]}",
+			`e.yaml:12: table orders has no column "userid"; did you mean "user_id"?`},
+		{sql + "baseline: {query: SELECT 1}\nvary: {salt: [2]}", "have no ${salt}"},
+		{sql + "baseline:\n  query: SELECT 1 -- ${n}\nvary: {params.n: [2]}", "nothing uses params.n"},
+		{sql + "baseline:\n  query: SET x=DROP TABLE t; ${x}\nvary: {salt: [2]}", "${x} has no value here"},
 	} {
-		_, err := plan(text, nil)
-		if _, refused := errors.AsType[*input.Error](err); !refused || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s\ngot %v, want %q", strings.TrimPrefix(text, twoTables), err, want)
+		_, err := plan(c.text, nil)
+		if _, refused := errors.AsType[*input.Error](err); !refused || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s\ngot %v, want %q", strings.TrimPrefix(c.text, twoTables), err, c.want)
 		}
 	}
 }
 
-func TestSplitScript(t *testing.T) {
-	script := "SELECT ';', `a;b`, \"\\\";\" -- ;\n;\n/* ; /* ; */ ; */\nSELECT r'\\';;\n-- the end"
-	want := []piece{{"SELECT ';', `a;b`, \"\\\";\" -- ;", 0}, {"/* ; /* ; */ ; */\nSELECT r'\\'", 3}}
-	if got := splitScript(script); !slices.Equal(got, want) {
-		t.Errorf("got %+v", got)
-	}
-}
-
 func TestParametersAreFilledIn(t *testing.T) {
-	p := mustPlan(t, "workload: {kind: sql}\nbaseline:\n  params.day: mon\n  query: SELECT /*+ REPARTITION(${salt}) */ '${day}', t_${day}\nvary: {salt: [4]}")
+	p := mustPlan(t, "workload: {kind: sql}\nbaseline:\n  params.day: mon\n"+
+		"  query: SELECT /*+ REPARTITION(${salt}) */ '${day}', t_${day}\nvary: {salt: [4]}")
 	if got := p.Arms[1].Statements[0].SQL; got != "SELECT /*+ REPARTITION(4) */ 'mon', t_mon" {
 		t.Error(got)
 	}
 }
 
 func TestSecretsAreNotStored(t *testing.T) {
-	p := mustPlan(t, joinWorkload+"cluster: {conf: {spark.hadoop.fs.s3a.secret.key: hunter2}}\nvary: {spark.x.password: [hunter3]}")
+	p := mustPlan(t, joinWorkload+"cluster: {conf: {spark.hadoop.fs.s3a.secret.key: hunter2}}\n"+
+		"vary: {spark.x.password: [hunter3]}")
 	stored, _ := p.Experiment.WithoutSecrets().MarshalJSON()
 	arm := p.Arms[1]
-	for _, text := range []string{string(stored), arm.Name, arm.Settings["spark.hadoop.fs.s3a.secret.key"], arm.Changes["spark.x.password"]} {
+	for _, text := range []string{string(stored), arm.Name, arm.Settings["spark.hadoop.fs.s3a.secret.key"],
+		arm.Changes["spark.x.password"]} {
 		if text == "" || strings.Contains(text, "hunter") {
 			t.Errorf("stored %q", text)
 		}
@@ -159,7 +164,7 @@ func TestSecretsInSQLAndArgumentsAreHidden(t *testing.T) {
 	} {
 		p := mustPlan(t, "workload: "+workload+"\nbaseline: {params.c: id}\nvary: {params.c: [device_token]}")
 		stored, _ := p.Experiment.WithoutSecrets().MarshalJSON()
-		for _, text := range []string{string(stored), commas(slices.Concat(p.Arms[1].SQL, p.Arms[1].Args))} {
+		for _, text := range []string{string(stored), strings.Join(slices.Concat(p.Arms[1].SQL, p.Arms[1].Args), " ")} {
 			if strings.Contains(text, "hunter") || !strings.Contains(text, "kept") || !strings.Contains(text, "device_token") {
 				t.Error(text)
 			}
@@ -168,29 +173,30 @@ func TestSecretsInSQLAndArgumentsAreHidden(t *testing.T) {
 }
 
 func TestScratchTablesNeedAPrivateCatalog(t *testing.T) {
-	create := StatementFact{Kind: "write", Command: "CreateTableAsSelect", Targets: []string{"daily"}, Provider: "parquet",
+	create := guard.StatementFact{Kind: "write", Command: "CreateTableAsSelect", Targets: []string{"daily"}, Provider: "parquet",
 		Location: Rehearsal.Output + "/t", PrivateCatalog: true}
-	insert := func(target string) StatementFact {
-		return StatementFact{Kind: "write", Command: "InsertIntoStatement", Targets: []string{target}, PrivateCatalog: true}
+	insert := func(target string) guard.StatementFact {
+		return guard.StatementFact{Kind: "write", Command: "InsertIntoStatement", Targets: []string{target}, PrivateCatalog: true}
 	}
 	elsewhere, shadowed := create, create
 	elsewhere.Location, shadowed.Targets = Rehearsal.Output+"/../t", []string{"orders"}
 	for _, c := range []struct {
 		baseline string
-		script   []StatementFact
+		script   []guard.StatementFact
 		allowed  bool
 	}{
-		{"{}", []StatementFact{create, insert("daily")}, true},
-		{"{}", []StatementFact{create, insert("other")}, false},
-		{"{}", []StatementFact{elsewhere, insert("daily")}, false},
-		{"{}", []StatementFact{shadowed, insert("orders")}, false},
-		{"{spark.sql.catalogImplementation: hive}", []StatementFact{create, insert("daily")}, false},
+		{"{}", []guard.StatementFact{create, insert("daily")}, true},
+		{"{}", []guard.StatementFact{create, insert("other")}, false},
+		{"{}", []guard.StatementFact{elsewhere, insert("daily")}, false},
+		{"{}", []guard.StatementFact{shadowed, insert("orders")}, false},
+		{"{spark.sql.catalogImplementation: hive}", []guard.StatementFact{create, insert("daily")}, false},
 	} {
 		facts := &Facts{
-			Settings: map[string]SettingFact{"spark.sql.catalogImplementation": {Known: true}},
-			Scripts:  map[string][]StatementFact{"baseline": c.script, "control": c.script},
+			Settings: map[string]guard.SettingFact{"spark.sql.catalogImplementation": {Known: true}},
+			Scripts:  map[string][]guard.StatementFact{"baseline": c.script, "control": c.script},
 		}
-		_, err := plan(twoTables+"workload: {kind: sql, sql: a; b}\nmeasure: {control: true}\nbaseline: "+c.baseline, facts)
+		_, err := plan(twoTables+"workload: {kind: sql, sql: 'a; b ${orders}'}\nmeasure: {control: true}\nbaseline: "+
+			c.baseline, facts)
 		if (err == nil) != c.allowed || err != nil && !strings.Contains(err.Error(), "Nothing was run") {
 			t.Errorf("%+v: %v", c, err)
 		}
@@ -199,7 +205,8 @@ func TestScratchTablesNeedAPrivateCatalog(t *testing.T) {
 
 func TestWindowBreaksTiesOnlyWhereTheyMatter(t *testing.T) {
 	p := mustPlan(t, strings.Replace(twoTables, "    users:", "        at: {type: int32, min: 1, max: 3}\n    users:", 1)+
-		"workload: {kind: window, table: orders, key: user_id, order_by: at desc, compute: [rank(), row_number()]}\nmeasure: {control: true}")
+		"workload: {kind: window, table: orders, key: user_id, order_by: at desc, compute: [rank(), row_number()]}\n"+
+		"measure: {control: true}")
 	want := "SELECT *,\n  rank() OVER (PARTITION BY user_id ORDER BY at DESC) AS value1,\n" +
 		"  row_number() OVER (PARTITION BY user_id ORDER BY at DESC, id) AS value2\nFROM orders"
 	if got := p.Arms[0].SQL[0]; got != want {
@@ -208,7 +215,8 @@ func TestWindowBreaksTiesOnlyWhereTheyMatter(t *testing.T) {
 }
 
 func TestSaltSaysWhenRowsAreTooAlike(t *testing.T) {
-	p := mustPlan(t, strings.Replace(joinWorkload, "id: {type: int64, sequence: 0}", "id: {type: int64, keys: 3}", 1)+"vary: {salt: [8]}")
+	p := mustPlan(t, strings.Replace(joinWorkload, "id: {type: int64, sequence: 0}", "id: {type: int64, keys: 3}", 1)+
+		"vary: {salt: [8]}")
 	if len(p.Notes) == 0 || !strings.Contains(p.Notes[0], "only about 3 different rows") {
 		t.Error(p.Notes)
 	}
@@ -227,15 +235,21 @@ func TestCuresMeetEachSidesHotKeys(t *testing.T) {
 	const data = `dataset:
   tables:
     a: {rows: 1000, columns: {k: {type: int64, keys: 99, hot: [{key: 0, share: 50%}]}, b: {type: int64, sequence: 0}}}
-    b: {rows: 1000, columns: {k: {type: int64, keys: 99, hot: [{key: 7, share: 49%}]}, day: {type: date, min: 2025-01-01, max: 2025-01-02}}}
+    b:
+      rows: 1000
+      columns:
+        k: {type: int64, keys: 99, hot: [{key: 7, share: 49%}]}
+        day: {type: date, min: 2025-01-01, max: 2025-01-02}
     even: {rows: 99, columns: {k: {type: int64, sequence: 0}}}
 `
 	for _, c := range []struct{ workload, vary, sql, note string }{
-		{"join, left: a, right: b", "salt: 8", "FROM b WHERE k IN (7) AND (k IN (0)) IS NOT TRUE", "b has in effect only about 2 different rows"},
+		{"join, left: a, right: b", "salt: 8", "FROM b WHERE k IN (7) AND (k IN (0)) IS NOT TRUE",
+			"b has in effect only about 2 different rows"},
 		{"join, left: a, right: b", "strategy: isolate", "BROADCAST(a)", "hot keys of generated data"},
 		{"join, left: a, right: b, type: semi", "salt: 8", "FROM (SELECT DISTINCT k FROM b)", ""},
 		{"join, left: even, right: b, type: semi", "salt: 8", "the hot key is on the right of a semi join", ""},
-		{"join, left: a, right: even, select: ['hash(*)', 'count( * )', 'b * 2', 'struct(even.*)']", "salt: 8", "hash(a.k, a.b, even.k), count( * ), b * 2, struct(even.k)", ""},
+		{"join, left: a, right: even, select: ['hash(*)', 'count( * )', 'b * 2', 'struct(even.*)']", "salt: 8",
+			"hash(a.k, a.b, even.k), count( * ), b * 2, struct(even.k)", ""},
 		{"join, left: a, right: b, select: [b, b.day]", "strategy: isolate", "SELECT a.b, b.day", ""},
 		{"window, table: a, compute: [row_number()]", "spark.sql.shuffle.partitions: 8", "give the workload an `order_by`", ""},
 		{"sql, table: b, sql: 'SELECT k IN (${hot_keys}), ${salt} FROM b'", "salt: 8", "k IN (7), 8", ""},

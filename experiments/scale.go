@@ -3,55 +3,59 @@ package experiments
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
-	"skewlab/input"
+	"skewlab/experiments/spec"
+	"skewlab/internal/sparkconf"
 )
 
-// thresholds are the byte sizes that decide Spark's plan, with its defaults. One without follows another.
-var thresholds = map[string]string{
-	"spark.sql.autoBroadcastJoinThreshold":                        "10m",
-	"spark.sql.adaptive.autoBroadcastJoinThreshold":               "",
-	"spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold":     "",
-	"spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes": "256m",
-	"spark.sql.adaptive.advisoryPartitionSizeInBytes":             "64m",
-	"spark.sql.adaptive.coalescePartitions.minPartitionSize":      "1m",
-	"spark.sql.files.maxPartitionBytes":                           "128m",
-	"spark.sql.files.openCostInBytes":                             "4m",
-}
-
-// scaleThresholds shrinks the thresholds with the data, so that a small run takes the plan of the full one.
-func (b *builder) scaleThresholds(settings map[string]string) {
-	if b.Scale >= 1 {
-		return
+// scaledThresholds shrinks the thresholds with the data, so that a small run takes the plan of the full one.
+func scaledThresholds(scale float64, facts *Facts, own, fixed map[string]string) map[string]string {
+	if scale >= 1 {
+		return nil
 	}
-	site := b.fixedSettings()
-	for key, builtIn := range thresholds {
-		var size input.Size
-		value, set := settings[key]
+	scaled := map[string]string{}
+	for _, key := range sparkconf.PlanThresholds {
+		value, set := own[key]
 		if !set {
-			value, set = site[key]
+			value, set = fixed[key]
 		}
 		if !set {
-			value = builtIn
-			if b.facts != nil && b.facts.Settings[key].Default != nil && !strings.HasPrefix(*b.facts.Settings[key].Default, "<") {
-				value = *b.facts.Settings[key].Default
-			}
+			value = facts.defaultOf(key)
 		}
-		if size.UnmarshalText([]byte(value)) == nil && size > 0 { // -1 and 0 turn a feature off at any scale
-			settings[key] = fmt.Sprintf("%.0fb", math.Ceil(float64(size)*b.Scale))
+		if size, ok := sparkconf.ParseSize(value); ok && size > 0 { // -1 and 0 turn a feature off at any scale
+			scaled[key] = fmt.Sprintf("%.0fb", math.Ceil(float64(size)*scale))
 		}
 	}
-	b.note(fmt.Sprintf("The data is scaled by %g, and so are the byte thresholds for broadcasts, AQE and file splits, so that Spark "+
-		"plans as it would at full size. Confirm the finalists at full size with --arms.", b.Scale))
+	return scaled
 }
 
-// noteThresholds keeps a size that suits a small dataset from being copied to a large job.
-func (b *builder) noteThresholds(arm *Arm) {
-	for key, value := range arm.Changes {
-		var size input.Size
-		if _, is := thresholds[key]; is && b.Dataset != nil && size.UnmarshalText([]byte(value)) == nil && size > 0 {
-			b.note("Byte thresholds hold for data of the size that the dataset file gives. For a larger job, raise them in proportion.")
-		}
+// defaultOf is the site's default, once Spark has been asked. It writes "<undefined>" or the like where it has none.
+func (f *Facts) defaultOf(key string) string {
+	if f == nil || f.Settings[key].Default == nil || strings.HasPrefix(*f.Settings[key].Default, "<") {
+		return sparkconf.Default(key)
 	}
+	return *f.Settings[key].Default
+}
+
+func scaleNotes(e *spec.Experiment) []string {
+	if e.Scale >= 1 {
+		return nil
+	}
+	return []string{fmt.Sprintf("The data is scaled by %g, and so are the byte thresholds for broadcasts, AQE and file "+
+		"splits, so that Spark plans as it would at full size. Confirm the finalists at full size with --arms.", e.Scale)}
+}
+
+// thresholdNotes keeps a size that suits a small dataset from being copied to a large job.
+func thresholdNotes(e *spec.Experiment, arm *Arm) []string {
+	isVaried := func(key string) bool {
+		size, ok := sparkconf.ParseSize(arm.Changes[key])
+		return ok && size > 0
+	}
+	if e.Dataset == nil || !slices.ContainsFunc(sparkconf.PlanThresholds, isVaried) {
+		return nil
+	}
+	return []string{"Byte thresholds hold for data of the size that the dataset file gives. " +
+		"For a larger job, raise them in proportion."}
 }

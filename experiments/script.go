@@ -8,141 +8,174 @@ import (
 	"strconv"
 	"strings"
 
-	"skewlab/input"
+	"skewlab/experiments/guard"
+	"skewlab/experiments/spec"
+	"skewlab/internal/input"
+	"skewlab/internal/spelling"
+	"skewlab/internal/sqltext"
 )
 
-// Statement is one SQL statement of an arm.
-type Statement struct {
-	SQL string
-	// Query marks one that returns rows. For the user's own SQL, it is known only from Facts.
-	Query bool
-	// Untimed marks one of `setup`.
-	Untimed bool
-
-	at    *input.Node // where the user wrote it; nil for what skewlab wrote alone
-	sets  string      // the setting that it overrides, or "*"
-	shown string      // its text for reports, if that must be another
+// sqlWriter gives arms their statements, or their application's arguments.
+type sqlWriter struct {
+	workload   *spec.Workload
+	quota      *spec.Quota
+	joins      joinEstimates
+	usedParams map[string]bool // by any arm so far
+	notes      []string        // of the cures so far
 }
 
-const (
-	outputReference  = "${output}"
-	hotKeysReference = "${hot_keys}"
-)
-
-var placeholder = regexp.MustCompile(`\$\{([^{}]*)\}`)
-
-// script cuts the user's SQL into statements, with an arm's parameters filled in.
-func (b *builder) script(source *input.Node, arm *Arm) ([]Statement, error) {
-	text, err := b.fill(withoutCommentedReferences(source.Text), source, arm)
-	if err != nil {
-		return nil, err
+func (s *sqlWriter) write(arm *Arm) error {
+	w, v := s.workload, arm.values
+	if w.Table != "" {
+		if _, err := keyedTable(w, arm.Tables); err != nil {
+			return err
+		}
 	}
-	var statements []Statement
-	for _, p := range splitScript(withPlainSpaces(text)) {
-		at := &input.Node{File: source.File, Line: source.Line + p.line}
+	if w.IsApp() {
+		return s.addArguments(arm)
+	}
+	if strings.TrimSpace(v.Text("setup")) != "" {
+		if err := s.addScript(arm, v.Get("setup"), true); err != nil {
+			return err
+		}
+	}
+	if query := cmp.Or(v.Get("query"), w.SQL); query != nil {
+		return s.addScript(arm, query, false)
+	}
+	if w.Kind == "sql" {
+		return w.Node.Errorf("a sql workload needs its SQL: give `query` under `baseline`, or `sql` or `file` here")
+	}
+	return s.addBuiltIn(arm)
+}
+
+func (s *sqlWriter) addArguments(arm *Arm) error {
+	for _, variable := range []string{"query", "setup", "strategy", "salt_keys"} {
+		if node := arm.values.Get(variable); node != nil {
+			return node.Errorf("%s cannot take effect in an application, which runs unchanged; "+
+				"pass it a parameter in `args`", variable)
+		}
+	}
+	at := s.workload.Node.At("args")
+	for _, argument := range s.workload.Args {
+		filled, err := s.fill(argument, at, arm)
+		if err != nil {
+			return err
+		}
+		if guard.LeavesOutput(filled) && s.workload.Writes != "allow" {
+			return at.Errorf("the path in %q leads out of ${output}; name one inside it, such as ${output}/result",
+				argument)
+		}
+		arm.Arguments = append(arm.Arguments, filled)
+	}
+	return nil
+}
+
+// addScript cuts the user's SQL into statements, with an arm's parameters filled in.
+func (s *sqlWriter) addScript(arm *Arm, source *input.Node, untimed bool) error {
+	text, err := s.fill(withoutCommentedReferences(source.Text), source, arm)
+	if err != nil {
+		return err
+	}
+	pieces := sqltext.Split(sqltext.WithPlainSpaces(text))
+	if len(pieces) == 0 {
+		return source.Errorf("the query holds no SQL")
+	}
+	templates := sqltext.Split(strings.ReplaceAll(source.Text, "${salt}", strconv.Itoa(arm.values.Salt())))
+	if len(templates) != len(pieces) { // a parameter holds whole statements, and has to be filled in
+		templates = make([]sqltext.Piece, len(pieces))
+	}
+	for i, p := range pieces {
+		at := &input.Node{File: source.File, Line: source.Line + p.Line}
 		if source.Block {
 			at.Line++
 		}
-		statements = append(statements, Statement{SQL: p.sql, at: at})
+		arm.Statements = append(arm.Statements, guard.Statement{SQL: p.SQL, Untimed: untimed, At: at})
+		arm.templates = append(arm.templates, templates[i].SQL)
 	}
-	if len(statements) == 0 {
-		return nil, source.Errorf("the query holds no SQL")
-	}
-	return statements, nil
+	return nil
 }
 
 // withoutCommentedReferences breaks up each ${ in a comment, which is no use of a parameter.
 func withoutCommentedReferences(sql string) string {
 	var out strings.Builder
-	for sql != "" {
-		length, comment := token(sql)
-		text := sql[:length]
-		if comment && !strings.HasPrefix(text, "/*+") {
-			text = strings.ReplaceAll(text, "${", "$ {")
+	for t := range sqltext.Tokens(sql) {
+		if t.Kind == sqltext.Comment && !strings.HasPrefix(t.Text, "/*+") {
+			t.Text = strings.ReplaceAll(t.Text, "${", "$ {")
 		}
-		out.WriteString(text)
-		sql = sql[length:]
+		out.WriteString(t.Text)
 	}
 	return out.String()
 }
 
+const maxFilledBytes = 4 << 20 // of one text, with its parameters
+
+var placeholder = regexp.MustCompile(`\$\{([^{}]*)\}`)
+
 // fill replaces each ${NAME} but the places that only a launch knows. It leaves no other for
 // Spark, whose own substitution could make a write of it.
-func (b *builder) fill(text string, at *input.Node, arm *Arm) (string, error) {
-	known := map[string]string{"output": outputReference, "hot_keys": hotKeysReference}
+func (s *sqlWriter) fill(text string, at *input.Node, arm *Arm) (string, error) {
+	known := map[string]string{"output": spec.OutputReference, "hot_keys": spec.HotKeysReference}
 	for _, t := range arm.Tables {
 		known[t.Name] = "${" + t.Name + "}"
 	}
-	known["salt"] = strconv.Itoa(arm.values.salt())
-	for _, param := range arm.values.under(paramPrefix) {
-		name := strings.TrimPrefix(param.Key, paramPrefix)
+	known["salt"] = strconv.Itoa(arm.values.Salt())
+	for _, param := range arm.values.Under(spec.ParamPrefix) {
+		name := strings.TrimPrefix(param.Key, spec.ParamPrefix)
 		if _, taken := known[name]; taken {
 			return "", param.Errorf("${%s} has a meaning already; give %s another name", name, param.Key)
 		}
 		known[name] = param.Text
 	}
+	size := len(text)
 	filled := placeholder.ReplaceAllStringFunc(text, func(reference string) string {
-		name := strings.TrimPrefix(reference[2:len(reference)-1], paramPrefix)
+		name := strings.TrimPrefix(reference[2:len(reference)-1], spec.ParamPrefix)
 		if value, ok := known[name]; ok {
-			b.usedParams[name] = true
+			s.usedParams[name] = true
 			arm.usesSalt = arm.usesSalt || name == "salt"
-			return value
+			size += max(len(value)-len(reference), 0)
+			if size <= maxFilledBytes {
+				return value
+			}
 		}
 		return reference
 	})
+	if size > maxFilledBytes {
+		return "", at.Errorf("with its parameters filled in, this text is over the limit of %d MiB; shorten them",
+			maxFilledBytes>>20)
+	}
+	const bytesPerName = 16
+	if err := s.quota.Spend(size+bytesPerName*len(known), at); err != nil {
+		return "", err
+	}
 	for _, m := range placeholder.FindAllStringSubmatch(filled, -1) {
 		if known[m[1]] == m[0] {
 			continue
 		}
-		if near := input.Nearest(m[1], slices.Sorted(maps.Keys(known))); near != "" && near != m[1] {
+		if near := spelling.Nearest(m[1], slices.Sorted(maps.Keys(known))); near != "" && near != m[1] {
 			return "", at.Errorf("%s has no value; did you mean ${%s}?", m[0], near)
 		}
-		return "", at.Errorf("%s has no value here; give params.%s one under `baseline`, and name no parameter inside another", m[0], m[1])
+		return "", at.Errorf("%s has no value here; give params.%s one under `baseline`, "+
+			"and name no parameter inside another", m[0], m[1])
 	}
-	if strings.Contains(filled, hotKeysReference) {
-		return filled, b.findHotKeys(arm, at)
+	if strings.Contains(filled, spec.HotKeysReference) {
+		return filled, findHotKeys(s.workload, arm, at)
 	}
 	return filled, nil
 }
 
 // findHotKeys gives an arm its ${hot_keys}. Only a launch fills that in, so no report shows a user's keys.
-func (b *builder) findHotKeys(arm *Arm, at *input.Node) error {
-	w := &b.Workload
+func findHotKeys(w *spec.Workload, arm *Arm, at *input.Node) error {
 	if w.Table == "" || len(w.Key) != 1 {
-		return at.Errorf("%s needs a `table` and a `key` of one column under `workload`", hotKeysReference)
+		return at.Errorf("%s needs a `table` and a `key` of one column under `workload`", spec.HotKeysReference)
 	}
-	table, key, err := w.keyed(arm.Tables)
-	if key == nil {
+	r, err := keyedTable(w, arm.Tables)
+	if r.Key == nil {
 		return err
 	}
-	if arm.hotKeys = table.skew(key).literals(0, key[0]); arm.hotKeys == "" {
-		return at.Errorf("table %s has no hot key in %s, so %s would be empty", table.Name, key[0].Name, hotKeysReference)
+	arm.hotKeys = unmasked(r).HotLiterals()
+	if arm.hotKeys == "" {
+		return at.Errorf("table %s has no hot key in %s, so %s would be empty", r.Name, r.Key[0].Name,
+			spec.HotKeysReference)
 	}
 	return nil
-}
-
-// Places is where one execution of an arm finds its generated tables, and may write. Each has a scheme.
-type Places struct {
-	Dataset, Output string
-	hotKeys         string // stands in for the arm's own, before Spark has counted them
-}
-
-// Rehearsal holds the places that statements name while Spark classes them. Nothing is there.
-var Rehearsal = Places{Dataset: "file:///skewlab-rehearsal/dataset", Output: "file:///skewlab-rehearsal/output", hotKeys: "NULL /* hot keys */"}
-
-// Location is a table's URI, or its name in the catalog.
-func (p Places) Location(t Table) string {
-	if t.Source != nil {
-		return t.Source.Location()
-	}
-	return p.Dataset + "/" + t.Name
-}
-
-// Fill replaces ${output}, ${hot_keys}, and ${TABLE} for each of an arm's tables.
-func (p Places) Fill(text string, arm *Arm) string {
-	pairs := []string{outputReference, p.Output, hotKeysReference, cmp.Or(p.hotKeys, arm.hotKeys)}
-	for _, t := range arm.Tables {
-		pairs = append(pairs, "${"+t.Name+"}", p.Location(t))
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
 }

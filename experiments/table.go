@@ -2,156 +2,184 @@ package experiments
 
 import (
 	"fmt"
-	"regexp"
+	"math"
 	"slices"
 	"strings"
 
-	"skewlab/generator"
-	"skewlab/input"
+	"skewlab/experiments/cure"
+	"skewlab/experiments/spec"
+	"skewlab/generator/dataset"
+	"skewlab/internal/input"
+	"skewlab/internal/secret"
+	"skewlab/internal/spelling"
+	"skewlab/internal/sqltext"
 )
 
 // Table is a table that an arm's SQL can name: a generated one, or one that exists already.
 type Table struct {
 	Name    string
-	Source  *Source  // nil if it is generated
-	Columns []Column // nil until Spark has read a Source
+	Source  *spec.Source  // nil if it is generated
+	Columns []cure.Column // nil until Spark has read a Source
 
-	spec     *generator.Table
-	heavy    map[string][]generator.KeyCount // of spec, by key, once they have been asked for
-	topShare map[string]float64              // likewise, by column
-	fact     TableFact
-	masked   bool // its keys are the user's data, and the SQL is for a report
+	generated *dataset.Table
+	heavy     map[string][]dataset.KeyCount // of a generated table, by key, once they have been asked for
+	topShare  map[string]float64            // likewise, by column
+	fact      TableFact
 }
 
-// Column is a column with its Spark SQL type.
-type Column struct {
-	Name string `json:"name"`
-	Type string `json:"type"`
+// data is what the arms with the same `data.*` variables read.
+type data struct {
+	dataset     *dataset.Dataset
+	tables      []Table
+	fingerprint string
 }
 
-func (b *builder) tables(dataset *generator.Dataset) ([]Table, error) {
-	var tables []Table
-	for i := 0; dataset != nil && i < len(dataset.Tables); i++ {
-		t := Table{Name: dataset.Tables[i].Name, spec: &dataset.Tables[i], heavy: map[string][]generator.KeyCount{}, topShare: map[string]float64{}}
-		for j := range t.spec.Columns {
-			t.Columns = append(t.Columns, Column{Name: t.spec.Columns[j].Name, Type: t.spec.Columns[j].SparkType()})
-		}
-		tables = append(tables, t)
+func newData(e *spec.Experiment, v spec.Values, facts *Facts) (*data, error) {
+	generated, err := e.DatasetWith(v)
+	if err != nil {
+		return nil, err
 	}
-	for _, entry := range entries(b.Tables) {
-		if _, err := findTable(tables, entry.Key, entry); err == nil {
-			return nil, entry.Errorf("there are two tables named %s; rename one", entry.Key)
+	d := &data{dataset: generated}
+	if generated != nil {
+		d.fingerprint = generated.Fingerprint()
+		for i := range generated.Tables {
+			d.tables = append(d.tables, generatedTable(&generated.Tables[i]))
 		}
-		t := Table{Name: entry.Key, Source: b.sources[entry.Key]}
-		if b.facts != nil {
-			if t.fact = b.facts.Tables[t.Name]; t.fact.Error != "" {
-				return nil, entry.Errorf("Spark cannot read table %s: %s", t.Name, t.fact.Error)
-			}
-			t.Columns = t.fact.Columns
-		}
-		tables = append(tables, t)
 	}
-	return tables, nil
+	for _, name := range e.Tables.Keys() {
+		at := e.Tables.Get(name)
+		if slices.ContainsFunc(d.tables, func(t Table) bool { return strings.EqualFold(t.Name, name) }) {
+			return nil, at.Errorf("there are two tables named %s; rename one", name)
+		}
+		var fact TableFact
+		if facts != nil {
+			fact = facts.Tables[name]
+		}
+		if fact.Error != "" {
+			return nil, at.Errorf("Spark cannot read table %s: %s", name, secret.Data{}.Hide(fact.Error))
+		}
+		d.tables = append(d.tables, Table{Name: name, Source: e.Sources[name], Columns: fact.Columns, fact: fact})
+		d.fingerprint += fact.Fingerprint
+	}
+	if facts != nil {
+		d.fingerprint += facts.AppFingerprint
+	}
+	return d, nil
+}
+
+func generatedTable(generated *dataset.Table) Table {
+	t := Table{
+		Name: generated.Name, generated: generated,
+		heavy: map[string][]dataset.KeyCount{}, topShare: map[string]float64{},
+	}
+	for i := range generated.Columns {
+		t.Columns = append(t.Columns, cure.Column{Name: generated.Columns[i].Name, Type: generated.Columns[i].SparkType()})
+	}
+	return t
 }
 
 // View is the table's name in SQL.
-func (t Table) View() string { return QuoteName(t.Name) }
+func (t Table) View() string { return sqltext.QuoteName(t.Name) }
 
 // EmptyColumns returns expressions that give the table's schema without its data.
 func (t Table) EmptyColumns() []string {
-	return each(t.Columns, func(c Column) string { return "CAST(NULL AS " + c.Type + ") AS " + c.quoted() })
+	var expressions []string
+	for _, c := range t.Columns {
+		expressions = append(expressions, "CAST(NULL AS "+c.Type+") AS "+sqltext.QuoteName(c.Name))
+	}
+	return expressions
 }
 
-func (c Column) quoted() string { return QuoteName(c.Name) }
-
-func (t Table) rows() int64 {
-	if t.spec != nil {
-		return int64(t.spec.Rows)
+func tableNames(tables []Table) []string {
+	var names []string
+	for _, t := range tables {
+		names = append(names, t.Name)
 	}
-	return t.fact.Rows
+	return names
+}
+
+func findTable(tables []Table, name string, at *input.Node) (Table, error) {
+	i := slices.IndexFunc(tables, func(t Table) bool { return strings.EqualFold(t.Name, name) })
+	if i < 0 {
+		return Table{}, at.Errorf("there is no table %q; %s", name, spelling.Suggest(name, tableNames(tables)))
+	}
+	return tables[i], nil
 }
 
 // mostHotKeys bounds the list in an arm's SQL.
 const mostHotKeys = 100
 
-// heavyKeys returns the keys that are clearly heavier than the typical one, heaviest first.
-func (t Table) heavyKeys(key []Column) []generator.KeyCount {
-	if t.spec != nil {
-		id := commas(each(key, Column.quoted))
-		if _, known := t.heavy[id]; !known {
-			t.heavy[id] = t.spec.HeavyKeys(columnNames(key), mostHotKeys)
-		}
-		return t.heavy[id]
+// relation describes the table by one of its keys, with masks for the user's own hot keys.
+func (t Table) relation(key []string, keyAt *input.Node) (r cure.Relation, err error) {
+	r = cure.Relation{Name: t.Name, Columns: t.Columns}
+	if r.Key, err = r.Find(key...); err != nil {
+		return r, keyAt.Errorf("%v", err)
 	}
-	var heavy []generator.KeyCount
-	counts := t.fact.Keys[strings.ToLower(commas(columnNames(key)))]
-	for i, top := range counts.Top {
+	if t.generated == nil {
+		counts := t.fact.counts(r.Key)
+		r.Rows, r.Hot, r.Variety = t.fact.Rows, counts.hotKeys(t.fact.Rows), float64(counts.Variety)
+		return r, nil
+	}
+	r.Rows, r.Generated, r.ValuesIn, r.Variety = int64(t.generated.Rows), true, t.valuesIn, 1
+	for _, k := range t.heavyKeys(r.Key) {
+		r.Hot = append(r.Hot, cure.HotKey{Values: k.Values, Null: k.Null, Rows: k.Rows})
+	}
+	for i, c := range t.Columns {
+		if r.Variety < spec.MaxSalt && !slices.Contains(r.Key, c) {
+			r.Variety *= t.valuesIn(c)
+		}
+		made := &t.generated.Columns[i]
+		if r.Unique == nil && made.Sequence != nil && len(made.Hot) == 0 && made.NullCount == 0 {
+			r.Unique = []cure.Column{c}
+		}
+	}
+	return r, nil
+}
+
+// unmasked is for SQL that is to run.
+func unmasked(r cure.Relation) cure.Relation {
+	r.Hot = slices.Clone(r.Hot)
+	for i := range r.Hot {
+		r.Hot[i].Mask = ""
+	}
+	return r
+}
+
+func (t Table) heavyKeys(key []cure.Column) []dataset.KeyCount {
+	id := fmt.Sprintf("%q", key)
+	if _, known := t.heavy[id]; !known {
+		t.heavy[id] = t.generated.HeavyKeys(cure.Names(key), mostHotKeys)
+	}
+	return t.heavy[id]
+}
+
+func (t Table) valuesIn(c cure.Column) float64 {
+	if _, known := t.topShare[c.Name]; !known {
+		t.topShare[c.Name] = t.generated.TopShare(c.Name)
+	}
+	return math.Round(1 / t.topShare[c.Name])
+}
+
+func (t TableFact) counts(key []cure.Column) KeyCounts {
+	return t.Keys[strings.ToLower(strings.Join(cure.Names(key), ", "))]
+}
+
+// hotKeys returns the values that are clearly heavier than the typical one, in a table of that many rows.
+func (c KeyCounts) hotKeys(rows int64) []cure.HotKey {
+	var hot []cure.HotKey
+	for i, top := range c.Top {
 		// A key matters once it fills one of Spark's 200 partitions by itself.
-		if top.Rows*200 < t.fact.Rows || (top.Rows < 3*counts.Median && len(counts.Top) > 1) {
+		if top.Rows*200 < rows || (top.Rows < 3*c.Median && len(c.Top) > 1) {
 			break
 		}
-		count := generator.KeyCount{Rows: top.Rows, Null: slices.Contains(top.Values, nil)}
-		for _, value := range top.Values {
-			switch {
-			case count.Null:
-			case t.masked:
-				count.Values = append(count.Values, fmt.Sprintf("<hot key %d>", i+1))
-			default:
-				count.Values = append(count.Values, *value)
+		key := cure.HotKey{Rows: top.Rows, Null: slices.Contains(top.Values, nil)}
+		if !key.Null {
+			key.Mask = fmt.Sprintf("<hot key %d>", i+1)
+			for _, value := range top.Values {
+				key.Values = append(key.Values, *value)
 			}
 		}
-		heavy = append(heavy, count)
+		hot = append(hot, key)
 	}
-	return heavy
-}
-
-func findTable(tables []Table, name string, at *input.Node) (Table, error) {
-	var names []string
-	for _, t := range tables {
-		if strings.EqualFold(t.Name, name) {
-			return t, nil
-		}
-		names = append(names, t.Name)
-	}
-	return Table{}, at.Errorf("there is no table %q; %s", name, input.Suggest(name, names))
-}
-
-// find returns the named columns. Names match in any case, as in Spark.
-func (t Table) find(names []string, at *input.Node) ([]Column, error) {
-	var found []Column
-	for _, name := range names {
-		i := t.index(name)
-		if i < 0 {
-			return nil, at.Errorf("table %s has no column %q; %s", t.Name, name, input.Suggest(name, columnNames(t.Columns)))
-		}
-		found = append(found, t.Columns[i])
-	}
-	return found, nil
-}
-
-func (t Table) index(name string) int {
-	return slices.IndexFunc(t.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
-}
-
-func columnNames(columns []Column) []string {
-	return each(columns, func(c Column) string { return c.Name })
-}
-
-// unusedName returns a column name that none of the tables has.
-func unusedName(name string, tables ...Table) string {
-	for slices.ContainsFunc(tables, func(t Table) bool { return t.index(name) >= 0 }) {
-		name += "_"
-	}
-	return name
-}
-
-var missingTable = regexp.MustCompile("table or view `([^`]+)` cannot be found|Table or view not found: (\\w+)")
-
-// nearTable adds to Spark's word of a missing table the spelling meant.
-func nearTable(arm *Arm, sparkError string) string {
-	m := missingTable.FindStringSubmatch(sparkError)
-	if m == nil || len(arm.Tables) == 0 {
-		return ""
-	}
-	return "\nOf this experiment's tables, " + input.Suggest(m[1]+m[2], each(arm.Tables, func(t Table) string { return t.Name }))
+	return hot
 }

@@ -14,18 +14,18 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/parquet-go/parquet-go"
 
-	"skewlab/input"
+	"skewlab/internal/input"
 )
 
 // folder is a dataset's folder, locked by the caller. It changes in this order:
 //
 //  1. New files are written under staged(). Nothing else is touched.
-//  2. commit puts the manifest beside them. From then on the new dataset is whole, and will win.
-//  3. settle moves the old manifest and tables to retired(), the new tables in, and their manifest
+//  2. Their manifest is written beside them. From then on the new dataset is whole, and will replace the old.
+//  3. finishWork moves the old manifest and tables to retired(), the new tables in, and their manifest
 //     in last. So a manifest is only ever seen beside the tables that it describes.
-//  4. settle deletes the retired files, or the staged ones if step 2 was never reached.
+//  4. finishWork deletes the retired files, or the staged ones if step 2 was never reached.
 //
-// Every step of settle can be repeated, so the next call finishes what a killed one began.
+// Every step of finishWork can be repeated, so the next call finishes what a killed one began.
 type folder string
 
 const workName = ".skewlab-work"
@@ -84,6 +84,16 @@ func (f folder) checkOwned(old, next *Manifest) error {
 		}
 	}
 	return nil
+}
+
+// lostTables names the tables of old that are still there, and that next lacks.
+func (f folder) lostTables(old, next *Manifest) (names []string) {
+	for _, t := range old.Tables {
+		if info, err := os.Lstat(f.path(t.Name)); err == nil && info.IsDir() && next.Table(t.Name) == nil {
+			names = append(names, t.Name)
+		}
+	}
+	return names
 }
 
 func inTheWay(path string) error {
@@ -149,8 +159,6 @@ func (f folder) holds(ctx context.Context, old, m *Manifest, jobs []job, workers
 	return err == nil
 }
 
-func (f folder) commit(m *Manifest) error { return m.write(f.staged(), manifestName) }
-
 func (m *Manifest) write(dir, name string) error {
 	data, err := json.MarshalIndent(m, "", "  ")
 	if err != nil {
@@ -159,8 +167,8 @@ func (m *Manifest) write(dir, name string) error {
 	return renameio.WriteFile(filepath.Join(dir, name), append(data, '\n'), 0o666, renameio.WithTempDir(dir))
 }
 
-// settle installs a committed dataset, and clears away all work in progress.
-func (f folder) settle() error {
+// finishWork installs a staged dataset that has its manifest, and clears away all work in progress.
+func (f folder) finishWork() error {
 	if !exists(f.path(workName)) {
 		return nil
 	}
@@ -173,7 +181,7 @@ func (f folder) settle() error {
 			return err
 		}
 	}
-	if err := f.rescue(); err != nil {
+	if err := f.restoreOtherFiles(); err != nil {
 		return err
 	}
 	return os.RemoveAll(f.path(workName))
@@ -193,11 +201,9 @@ func (f folder) install(next *Manifest) error {
 	if err != nil {
 		return err
 	}
-	for _, t := range old.Tables {
-		if info, err := os.Lstat(f.path(t.Name)); err == nil && info.IsDir() && next.Table(t.Name) == nil {
-			if err := move(string(f), f.retired(), t.Name); err != nil {
-				return err
-			}
+	for _, name := range f.lostTables(old, next) {
+		if err := move(string(f), f.retired(), name); err != nil {
+			return err
 		}
 	}
 	for _, t := range next.Tables {
@@ -214,8 +220,8 @@ func (f folder) install(next *Manifest) error {
 	return move(f.staged(), string(f), manifestName)
 }
 
-// rescue puts back the files of others that were retired along with a table's folder.
-func (f folder) rescue() error {
+// restoreOtherFiles puts back the files that skewlab did not write, which were moved along with a table's folder.
+func (f folder) restoreOtherFiles() error {
 	old, err := readManifest(f.retired())
 	if err != nil {
 		return err
@@ -231,7 +237,7 @@ func (f folder) rescue() error {
 		}
 		err := eachEntry(f.retired(), table.Name(), func(path string, entry fs.DirEntry) error {
 			if owned(f.retired(), path, entry, listed) {
-				// Deleted while the manifest that vouches for it is still there.
+				// Delete it now: once its manifest is gone, a damaged file could not be told for skewlab's.
 				return os.Remove(filepath.Join(f.retired(), path))
 			}
 			if err := os.MkdirAll(filepath.Dir(f.path(path)), 0o777); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -12,11 +13,12 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"skewlab/input"
+	"skewlab/internal/input"
 )
 
 const (
-	oldSpec = "tables: {t: {rows: 20k, columns: {a: {type: int64, keys: 9}}}, gone: {rows: 5, columns: {a: {type: int64, keys: 9}}}}"
+	oldSpec = "tables: {t: {rows: 20k, columns: {a: {type: int64, keys: 9}}}, gone: {rows: 5, " +
+		"columns: {a: {type: int64, keys: 9}}}}"
 	newSpec = "tables: {t: {rows: 100, columns: {a: {type: int64, keys: 9}}}}"
 )
 
@@ -72,6 +74,22 @@ func TestReplacingKeepsOtherFiles(t *testing.T) {
 	}
 }
 
+func TestTablesAreNotLostUnasked(t *testing.T) {
+	w := generate(t, oldSpec)
+	before := contents(w.dir)
+	_, _, err := Generate(t.Context(), parse(t, newSpec, 1), w.dir, Options{})
+	refusal, ok := errors.AsType[*input.Error](err)
+	if !ok || !strings.Contains(refusal.Message, "lacks: gone; choose another folder, or add --replace") {
+		t.Errorf("got %v", err)
+	}
+	if !reflect.DeepEqual(contents(w.dir), before) {
+		t.Error("the folder changed")
+	}
+	if _, reused, err := Generate(t.Context(), parse(t, oldSpec, 2), w.dir, Options{}); err != nil || reused {
+		t.Errorf("the same tables at another scale: reused %v, %v", reused, err)
+	}
+}
+
 func TestOtherFilesInTheWay(t *testing.T) {
 	for _, name := range []string{manifestName, "t", "t/part-00000.parquet", "t/dt=1/x.parquet"} {
 		dir := t.TempDir()
@@ -88,7 +106,7 @@ func TestInterruptKeepsTheOldDataset(t *testing.T) {
 	before := contents(w.dir)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, _, err := Generate(ctx, parse(t, everySource, 1), w.dir, Options{Progress: func(int64, int64) { cancel() }})
+	_, _, err := Generate(ctx, parse(t, everySource, 1), w.dir, Options{Replace: true, Progress: func(int64, int64) { cancel() }})
 	if !errors.Is(err, context.Canceled) || !reflect.DeepEqual(contents(w.dir), before) {
 		t.Errorf("error %v, or the folder changed", err)
 	}
@@ -118,9 +136,7 @@ func TestRecoveryFromEveryCrash(t *testing.T) {
 		spec := oldSpec
 		if crash > 0 {
 			spec, want = newSpec, map[string]string{"t/_mine": "mine"}
-			for name, data := range fresh {
-				want[name] = data
-			}
+			maps.Copy(want, fresh)
 		}
 		w.again(spec, true)
 		if !reflect.DeepEqual(contents(w.dir), want) {
@@ -150,7 +166,8 @@ func TestCallsTakeTurns(t *testing.T) {
 
 func TestTooLargeForTheDisk(t *testing.T) {
 	dir := t.TempDir()
-	_, _, err := Generate(t.Context(), parse(t, oneColumn("1000B", "type: string, bytes: 1m"), 1), dir, Options{})
+	d := parse(t, "tables: {t: {rows: 1000B, columns: {c: {type: string, bytes: 1m}}}}", 1)
+	_, _, err := Generate(t.Context(), d, dir, Options{})
 	if err == nil || !strings.Contains(err.Error(), "needs about 1 EB") || len(contents(dir)) != 0 {
 		t.Errorf("got %v", err)
 	}

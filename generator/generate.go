@@ -1,3 +1,6 @@
+// Package generator writes a dataset as Parquet files and a manifest, and keeps their folder whole.
+//
+// A row's values follow from its index alone, so neither the number of workers nor their order changes a byte.
 package generator
 
 import (
@@ -10,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,20 +23,23 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
-	"skewlab/input"
+	"skewlab/generator/dataset"
+	"skewlab/internal/input"
 )
 
 // Options tune how a dataset is written, never what is written.
 type Options struct {
 	Workers  int                             // 0 means one for each core
 	Progress func(doneRows, totalRows int64) // may be nil; calls never overlap
+	Replace  bool                            // delete the tables of an earlier dataset that this one lacks
 	Shard    Shard                           // the zero value writes everything
 }
 
 // Generate writes d as dir/TABLE/part-*.parquet and dir/manifest.json, unless dir already holds
 // exactly that. It replaces an earlier dataset only once the new one is whole, and refuses with an
-// *input.Error when other files are in the way. Calls for the same dir take turns, across processes.
-func Generate(ctx context.Context, d *Dataset, dir string, opts Options) (m *Manifest, reused bool, err error) {
+// *input.Error when other files are in the way, or tables would be lost.
+// Calls for the same dir take turns, across processes.
+func Generate(ctx context.Context, d *dataset.Dataset, dir string, opts Options) (m *Manifest, reused bool, err error) {
 	if opts.Workers <= 0 {
 		opts.Workers = runtime.GOMAXPROCS(0)
 	}
@@ -68,6 +75,10 @@ func Generate(ctx context.Context, d *Dataset, dir string, opts Options) (m *Man
 		m, err = f.writeShard(ctx, lock, m, jobs, opts)
 		return m, false, err
 	}
+	if lost := f.lostTables(old, m); len(lost) > 0 && !opts.Replace {
+		return nil, false, input.Errorf("%s holds another dataset, with tables that this one lacks: %s; "+
+			"choose another folder, or add --replace to delete them", dir, strings.Join(lost, ", "))
+	}
 	if whole, err := f.joinShards(ctx, m, jobs, opts.Workers); whole || err != nil {
 		return m, whole, err
 	}
@@ -79,9 +90,9 @@ func Generate(ctx context.Context, d *Dataset, dir string, opts Options) (m *Man
 	err = writeFiles(ctx, f.staged(), jobs, opts, len(old.Tables) > 0)
 	if err == nil {
 		m.sumBytes()
-		err = f.commit(m)
+		err = m.write(f.staged(), manifestName)
 	}
-	if err = errors.Join(err, f.settle()); err != nil {
+	if err = errors.Join(err, f.finishWork()); err != nil {
 		return nil, false, err
 	}
 	return m, false, f.removeShardRecords()
@@ -102,11 +113,11 @@ func lockFolder(ctx context.Context, dir string) (*flock.Flock, error) {
 // open clears up after any crash, checks that nothing is in the way of next, and returns the
 // manifest that is there.
 func (f folder) open(next *Manifest) (*Manifest, error) {
-	if err := f.settle(); err != nil {
+	if err := f.finishWork(); err != nil {
 		return nil, err
 	}
 	old, err := readManifest(string(f))
-	if errors.Is(err, errForeignManifest) {
+	if errors.Is(err, errUnknownManifest) {
 		return nil, input.Errorf("%v; move it away or choose another folder", err)
 	}
 	if err != nil {
@@ -118,7 +129,7 @@ func (f folder) open(next *Manifest) (*Manifest, error) {
 // job is one file to write, and its record in the manifest.
 type job struct {
 	plan *tablePlan
-	rows span
+	rows dataset.Span
 	file *File
 }
 
@@ -128,8 +139,8 @@ func planFiles(plans []*tablePlan, m *Manifest) []job {
 	for t, p := range plans {
 		files := make([]File, len(p.files))
 		for i, f := range p.files {
-			files[i] = File{Path: f.path, Rows: f.rows()}
-			jobs = append(jobs, job{p, f.span, &files[i]})
+			files[i] = File{Path: f.Path, Rows: f.Rows()}
+			jobs = append(jobs, job{p, f.Span, &files[i]})
 		}
 		m.Tables[t].Files = files
 	}
@@ -164,8 +175,8 @@ func writeFiles(ctx context.Context, dir string, jobs []job, opts Options, durab
 	var done, total int64
 	var bytes float64
 	for _, j := range jobs {
-		total += j.rows.rows()
-		bytes += j.plan.rowBytes * float64(j.rows.rows())
+		total += j.rows.Rows()
+		bytes += j.plan.rowBytes * float64(j.rows.Rows())
 	}
 	uncached := bytes > uncachedBytes
 	if uncached {
@@ -205,7 +216,7 @@ func writeFiles(ctx context.Context, dir string, jobs []job, opts Options, durab
 	})
 }
 
-// checkSpace refuses a dataset that will not fit. Only one that may not is sampled for its size.
+// checkSpace refuses a dataset that will not fit. If it would not fit uncompressed, a sample gives its real size.
 func checkSpace(ctx context.Context, dir string, plans []*tablePlan, shards int) error {
 	var disk unix.Statfs_t
 	if err := unix.Statfs(dir, &disk); err != nil {
@@ -221,12 +232,12 @@ func checkSpace(ctx context.Context, dir string, plans []*tablePlan, shards int)
 	}
 	need = 0
 	for _, p := range plans {
-		sample := span{0, min(p.files[0].rows(), max(1, int64(groupBytes/p.rowBytes)))}
-		size, err := new(encoder).encode(ctx, io.Discard, p, sample, func(int64) {})
+		rows := min(p.files[0].Rows(), max(1, int64(groupBytes/p.rowBytes)))
+		size, err := p.fileBytes(ctx, rows)
 		if err != nil {
 			return err
 		}
-		need += float64(size) * float64(p.Rows) / float64(max(sample.rows(), 1)) / float64(shards)
+		need += float64(size) * float64(p.Rows) / float64(max(rows, 1)) / float64(shards)
 	}
 	if need > free {
 		return input.Errorf("the dataset needs about %s, but %s has %s free; lower the scale or choose another folder",

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+
+	"skewlab/generator/dataset"
 )
 
 const everySource = `
@@ -58,7 +60,8 @@ func TestEverySource(t *testing.T) {
 			if v == nil || v == int64(3) {
 				return true
 			}
-			if next++; next == 3 {
+			next++
+			if next == 3 {
 				next++
 			}
 			return v == next
@@ -95,7 +98,7 @@ func TestEverySource(t *testing.T) {
 	}
 }
 
-// If this fails, users' data has changed: raise dataVersion, and pin the new values.
+// If this fails, users' data has changed: raise dataset.DataVersion, and pin the new values.
 func TestValuesArePinned(t *testing.T) {
 	const pinned = "version 2: 65d526c07b4cba770cf5ffce"
 	sum := sha256.New()
@@ -112,22 +115,51 @@ func TestValuesArePinned(t *testing.T) {
 			}
 		}
 	}
-	if got := fmt.Sprintf("version %d: %.12x", dataVersion, sum.Sum(nil)); got != pinned {
+	if got := fmt.Sprintf("version %d: %.12x", dataset.DataVersion, sum.Sum(nil)); got != pinned {
 		t.Errorf("the values are those of %s, not of %s", got, pinned)
+	}
+}
+
+// Stored manifests and the cache know a dataset by its fingerprint, so it changes only with dataset.DataVersion.
+func TestFingerprintsArePinned(t *testing.T) {
+	for spec, want := range map[string]string{
+		everySource: "b26bcc83ed951fd25ff40a1d9a3badaa", partitioned: "30ab37868cab4810362d74b0000c816a",
+		joinable: "046607908cd2cdba0fa099bc8c108109", string(must(os.ReadFile("testdata/types.yaml"))): "d2d7ee11ee6211e817496d81de79c627",
+	} {
+		if got := parse(t, spec, 1).Fingerprint(); got != want {
+			t.Errorf("%s\nhas the fingerprint %s, want %s", spec, got, want)
+		}
+	}
+}
+
+func TestFingerprint(t *testing.T) {
+	base := parse(t, everySource, 1).Fingerprint()
+	for _, c := range []struct {
+		from, to string
+		same     bool
+	}{
+		{"21k", "21_000", true}, {"share: 40%", "rows: 8400", true}, {"key: -1", "key: -01", true}, {"min: -2", "min: -3", false},
+		{"seed: 3", "seed: 4", false}, {"21k", "22k", false}, {"zipf: 1,", "zipf: 1.1,", false}, {"city_7", "city_8", false},
+		{"nulls: 5%", "nulls: 6%", false}, {"40b", "41b", false}, {"é", "e", false}, {"max: 1k", "max: 2k", false},
+		{"qty", "n", false},
+	} {
+		if same := parse(t, strings.Replace(everySource, c.from, c.to, 1), 1).Fingerprint() == base; same != c.same {
+			t.Errorf("%s to %s: same fingerprint is %v", c.from, c.to, same)
+		}
 	}
 }
 
 func TestRandomSpecsAreExact(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 60 {
-		typ := []string{Int32, Int64, Double, String, Timestamp}[r.IntN(5)]
+		typ := []string{dataset.Int32, dataset.Int64, dataset.Double, dataset.String, dataset.Timestamp}[r.IntN(5)]
 		spell := func(key int64) (string, any) {
 			switch typ {
-			case String:
+			case dataset.String:
 				return fmt.Sprint(key), fmt.Sprint(key)
-			case Double:
+			case dataset.Double:
 				return fmt.Sprint(key), float64(key)
-			case Timestamp:
+			case dataset.Timestamp:
 				return time.Unix(key, 0).UTC().Format(time.RFC3339), key * 1e6
 			}
 			return fmt.Sprint(key), key
@@ -142,7 +174,8 @@ func TestRandomSpecsAreExact(t *testing.T) {
 			left -= want[value]
 			hot = append(hot, fmt.Sprintf("{key: %q, rows: %d}", text, want[value]))
 		}
-		spec := fmt.Sprintf("{seed: %d, tables: {t: {rows: %d, columns: {c: {type: %s, keys: %d, zipf: %v, nulls: %.15f, hot: [%s]}}}}}",
+		spec := fmt.Sprintf("{seed: %d, tables: {t: {rows: %d, columns: {c: {type: %s, keys: %d, zipf: %v, "+
+			"nulls: %.15f, hot: [%s]}}}}}",
 			r.Int(), rows, typ, keys, float64(r.IntN(3))*0.8, float64(want[nil])/float64(rows), strings.Join(hot, ", "))
 		got := tally(generate(t, spec).column("t", "c"))
 		for key, count := range want {
@@ -162,7 +195,8 @@ func TestRandomSpecsAreExact(t *testing.T) {
 }
 
 func TestHotKeyInANarrowRangeOfDoubles(t *testing.T) {
-	w := generate(t, "tables: {t: {rows: 1k, columns: {c: {type: double, min: 1e15, max: 1000000000000000.5, hot: [{key: 1000000000000000.5, rows: 3}]}}}}")
+	w := generate(t, "tables: {t: {rows: 1k, columns: {c: {type: double, min: 1e15, max: 1000000000000000.5, "+
+		"hot: [{key: 1000000000000000.5, rows: 3}]}}}}")
 	if got := tally(w.column("t", "c")); got[1e15+0.5] != 3 || len(got) != 5 {
 		t.Errorf("got %v", got)
 	}
@@ -173,7 +207,8 @@ func TestWorkersDoNotChangeBytes(t *testing.T) {
 	var first *Manifest
 	for _, workers := range []int{1, 5} {
 		var done, total int64
-		m, _, err := Generate(t.Context(), d, t.TempDir(), Options{Workers: workers, Progress: func(d, t int64) { done, total = d, t }})
+		m, _, err := Generate(t.Context(), d, t.TempDir(),
+			Options{Workers: workers, Progress: func(d, t int64) { done, total = d, t }})
 		if err != nil || done != 84200 || total != done {
 			t.Fatalf("progress %d of %d, error %v", done, total, err)
 		}
@@ -189,7 +224,7 @@ func TestWorkersDoNotChangeBytes(t *testing.T) {
 func TestSeveralRowGroups(t *testing.T) {
 	d := parse(t, everySource, 1)
 	p := must(planTable(t.Context(), d.Table("t")))
-	p.files, p.groupRows = []folderRows{{"t/all.parquet", span{0, int64(p.Rows)}}}, 5000
+	p.files, p.groupRows = []dataset.PathRows{{Path: "t/all.parquet", End: int64(p.Rows)}}, 5000
 	w := written{newManifest(d), t, t.TempDir()}
 	if err := writeFiles(t.Context(), w.dir, planFiles([]*tablePlan{p}, w.Manifest), Options{Workers: 1}, false); err != nil {
 		t.Fatal(err)
@@ -204,7 +239,8 @@ func TestSeveralRowGroups(t *testing.T) {
 
 func TestColumnsAreIndependent(t *testing.T) {
 	const rows, column = 60_000, "{type: int64, keys: 4, nulls: 10%, hot: [{key: 0, share: 40%}]}"
-	w := generate(t, fmt.Sprintf("tables: {t: {rows: %d, columns: {a: %s, b: %[2]s}}, u: {rows: %[1]d, columns: {a: %[2]s}}}", rows, column))
+	w := generate(t, fmt.Sprintf("tables: {t: {rows: %d, columns: {a: %s, b: %[2]s}}, u: {rows: %[1]d, "+
+		"columns: {a: %[2]s}}}", rows, column))
 	a := w.column("t", "a")
 	position := func(of func(row int) int) (values []any) {
 		for row := range rows {
@@ -241,7 +277,8 @@ func TestColumnsAreIndependent(t *testing.T) {
 
 func TestOtherColumnsKeepTheirValues(t *testing.T) {
 	before := generate(t, everySource)
-	after := generate(t, strings.NewReplacer("share: 25%", "share: 70%", "      gaps:", "      added: {type: string, bytes: 9}\n      gaps:").Replace(everySource))
+	change := strings.NewReplacer("share: 25%", "share: 70%", "gaps:", "added: {type: string, bytes: 9}\n      gaps:")
+	after := generate(t, change.Replace(everySource))
 	for _, c := range before.Tables[0].Columns {
 		if same := slices.Equal(before.column("t", c.Name), after.column("t", c.Name)); same == (c.Name == "city") {
 			t.Errorf("%s unchanged: %v", c.Name, same)
@@ -253,10 +290,11 @@ func TestOrders(t *testing.T) {
 	if testing.Short() {
 		t.Skip("writes 20M rows")
 	}
-	w := generate(t, string(must(os.ReadFile("../../shared/examples/orders.yaml"))))
+	w := generate(t, string(must(os.ReadFile("../examples/orders.yaml"))))
 	var rows, users, cities int
 	w.scan("orders", "user_id", func(v parquet.Value) {
-		if rows++; v.Int64() == 0 {
+		rows++
+		if v.Int64() == 0 {
 			users++
 		}
 	})

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"skewlab/generator/dataset"
 )
 
 const (
@@ -41,7 +43,7 @@ type ColumnManifest struct {
 	Name      string     `json:"name"`
 	Type      string     `json:"type"`
 	Nulls     int64      `json:"nulls"`
-	Unmatched int64      `json:"unmatched,omitempty"`
+	Unmatched int64      `json:"unmatched,omitzero"`
 	Hot       []HotCount `json:"hot,omitempty"`
 }
 
@@ -76,21 +78,17 @@ func (m *Manifest) Table(name string) *TableManifest {
 }
 
 // newManifest records all that is known before any file is written.
-func newManifest(d *Dataset) *Manifest {
+func newManifest(d *dataset.Dataset) *Manifest {
 	m := &Manifest{Version: manifestVersion, Generator: product, Fingerprint: d.Fingerprint(), Seed: d.Seed}
 	for _, t := range d.Tables {
 		table := TableManifest{Name: t.Name, Rows: int64(t.Rows), PartitionBy: t.PartitionBy, Codec: t.Codec}
-		for _, class := range t.classes[:len(t.Hot)] {
-			key := map[string]string{}
-			for name, place := range class.hot {
-				key[name] = t.Column(name).keyText(t.Column(name).Hot[place])
-			}
-			table.Hot = append(table.Hot, CombinationCount{key, class.rows})
+		for _, h := range t.Hot {
+			table.Hot = append(table.Hot, CombinationCount{h.Texts, h.Count})
 		}
 		for _, c := range t.Columns {
-			column := ColumnManifest{Name: c.Name, Type: c.typeName(), Nulls: c.NullCount, Unmatched: c.unmatchedRows}
+			column := ColumnManifest{Name: c.Name, Type: c.TypeName(), Nulls: c.NullCount, Unmatched: c.UnmatchedCount}
 			for _, h := range c.Hot {
-				column.Hot = append(column.Hot, HotCount{Key: c.keyText(h), Rows: h.Count})
+				column.Hot = append(column.Hot, HotCount{Key: h.Text, Rows: h.Count})
 			}
 			table.Columns = append(table.Columns, column)
 		}
@@ -99,7 +97,7 @@ func newManifest(d *Dataset) *Manifest {
 	return m
 }
 
-var errForeignManifest = errors.New("not a manifest that this version of skewlab reads")
+var errUnknownManifest = errors.New("not a manifest that this version of skewlab reads")
 
 // readManifest returns an empty Manifest if dir has none.
 func readManifest(dir string) (*Manifest, error) {
@@ -117,10 +115,10 @@ func readManifestAt(path string) (*Manifest, error) {
 	m := &Manifest{}
 	ours := json.Unmarshal(data, m) == nil && m.Generator == product && m.Version == manifestVersion
 	for _, t := range m.Tables {
-		ours = ours && tableName.MatchString(t.Name)
+		ours = ours && dataset.CheckName(t.Name, nil) == nil
 	}
 	if !ours {
-		return nil, fmt.Errorf("%s is %w", path, errForeignManifest)
+		return nil, fmt.Errorf("%s is %w", path, errUnknownManifest)
 	}
 	return m, nil
 }

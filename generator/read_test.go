@@ -10,7 +10,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"skewlab/input"
+	"skewlab/generator/dataset"
+	"skewlab/internal/input"
 )
 
 func must[T any](v T, err error) T {
@@ -20,9 +21,9 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func parse(t testing.TB, text string, scale float64) *Dataset {
+func parse(t testing.TB, text string, scale float64) *dataset.Dataset {
 	t.Helper()
-	d, err := Parse(must(input.Parse("d.yaml", text)), scale)
+	d, err := dataset.Parse(must(input.Parse("d.yaml", text)), scale)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
@@ -45,7 +46,7 @@ func generate(t *testing.T, text string) written {
 
 func (w written) again(text string, wantReused bool) *Manifest {
 	w.t.Helper()
-	m, reused, err := Generate(w.t.Context(), parse(w.t, text, 1), w.dir, Options{})
+	m, reused, err := Generate(w.t.Context(), parse(w.t, text, 1), w.dir, Options{Replace: true})
 	if err != nil || reused != wantReused {
 		w.t.Fatalf("reused %v, want %v; error %v", reused, wantReused, err)
 	}

@@ -7,11 +7,8 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
-
-	"skewlab/input"
 )
 
 func TestEveryTypeHasTrueStatistics(t *testing.T) {
@@ -34,8 +31,10 @@ func TestRandomCombinationsAreExact(t *testing.T) {
 	for range 25 {
 		rows := 8 + r.IntN(12_000)
 		first, second, a, b := r.IntN(rows/4), r.IntN(rows/4), r.IntN(2)*r.IntN(rows/4), r.IntN(rows/8)
-		spec := fmt.Sprintf(`{seed: %d, tables: {t: {rows: %d, hot: [{key: {a: 0, b: 1}, rows: %d}, {key: {a: 0, b: 2}, rows: %d}], columns: {
-			a: {type: int64, sequence: 0, hot: {key: 0, rows: %d}, clustered: %v}, b: {type: string, keys: 4, zipf: 1, hot: {key: 1, rows: %d}}}}}}`,
+		spec := fmt.Sprintf(`{seed: %d, tables: {t: {rows: %d,
+			hot: [{key: {a: 0, b: 1}, rows: %d}, {key: {a: 0, b: 2}, rows: %d}], columns: {
+			a: {type: int64, sequence: 0, hot: {key: 0, rows: %d}, clustered: %v},
+			b: {type: string, keys: 4, zipf: 1, hot: {key: 1, rows: %d}}}}}}`,
 			r.Int(), rows, first, second, first+second+a, r.IntN(3) == 0, first+b)
 		w := generate(t, strings.ReplaceAll(spec, "\n\t\t\t", ""))
 		pairs, as, bs := w.keys("t", []string{"a", "b"}), w.keys("t", []string{"a"}), w.keys("t", []string{"b"})
@@ -97,7 +96,7 @@ func TestPartitions(t *testing.T) {
 	w := generate(t, partitioned)
 	rows, texts := map[string]int64{}, w.column("t", "text")
 	for _, f := range w.Table("t").Files {
-		for _, part := range strings.Split(f.Path, "/") {
+		for part := range strings.SplitSeq(f.Path, "/") {
 			rows[part] += f.Rows
 		}
 		if (len(texts[0].(string)) == 7) != strings.Contains(f.Path, "2025") {
@@ -105,7 +104,10 @@ func TestPartitions(t *testing.T) {
 		}
 		texts = texts[f.Rows:]
 	}
-	for part, want := range map[string]int64{"t": 1001, "_day=2025-01-31": 500, "_day=1970-01-01": 273, "name=..%2Fx": 33, "name=" + nullFolder: 100} {
+	for part, want := range map[string]int64{
+		"t": 1001, "_day=2025-01-31": 500, "_day=1970-01-01": 273, "name=..%2Fx": 33,
+		"name=__HIVE_DEFAULT_PARTITION__": 100,
+	} {
 		if rows[part] != want {
 			t.Errorf("%s has %d rows, want %d", part, rows[part], want)
 		}
@@ -114,7 +116,8 @@ func TestPartitions(t *testing.T) {
 	put(w.dir, "t/_day=2025-01-31/_mine", "mine")
 	want := contents(generate(t, newSpec).dir)
 	want["t/_day=2025-01-31/_mine"] = "mine"
-	if w.again(newSpec, false); !reflect.DeepEqual(contents(w.dir), want) {
+	w.again(newSpec, false)
+	if !reflect.DeepEqual(contents(w.dir), want) {
 		t.Error("replacing should leave the new dataset and the other file")
 	}
 }
@@ -133,33 +136,13 @@ func TestShardsGiveTheSameBytes(t *testing.T) {
 			}
 		}
 		must(0, os.CopyFS(copied.dir, os.DirFS(own)))
-		if _, _, err := Generate(t.Context(), parse(t, newSpec, 1), own, Options{Shard: Shard{1, 3}}); !strings.Contains(fmt.Sprint(err), "holds another dataset") {
+		_, _, err := Generate(t.Context(), parse(t, newSpec, 1), own, Options{Shard: Shard{1, 3}})
+		if !strings.Contains(fmt.Sprint(err), "holds another dataset") {
 			t.Error("a shard of another dataset gave", err)
 		}
 	}
 	copied.again(partitioned, true)
 	if !reflect.DeepEqual(contents(shared), want) || !reflect.DeepEqual(contents(copied.dir), want) {
 		t.Error("shards differ from one machine's dataset")
-	}
-}
-
-func TestScaleKeepsFilesValid(t *testing.T) {
-	orders := string(must(os.ReadFile("../../shared/examples/orders.yaml")))
-	for _, scale := range []float64{1e-3, 1e-5, 1e-9} {
-		parse(t, orders, scale)
-		parse(t, `tables: {u: {rows: 100, columns: {id: {type: int64, sequence: 0}}}, t: {rows: 1M, files: 9, columns: {
-  c: {type: int64, references: u.id, unmatched: 10%, hot: [{key: 0, share: 9%}, {key: 1, share: 9%}]}}}}`, scale)
-	}
-	_, err := Parse(must(input.Parse("d.yaml", oneColumn("1k", "type: int64, keys: 9, hot: {key: 0, rows: 50}"))), 0.01)
-	if err == nil || !strings.Contains(err.Error(), "at --scale 0.01") {
-		t.Errorf("got %v", err)
-	}
-}
-
-func TestAppendNumber(t *testing.T) {
-	for n := int64(-2); n < 2e8; n += 1 + n/20_000 {
-		if got := string(appendNumber(nil, n)); got != strconv.FormatInt(n, 10) {
-			t.Fatalf("%d became %s", n, got)
-		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"skewlab/input"
+	"skewlab/internal/input"
 )
 
 // Shard is one of Count shares of a dataset's files. Index counts from 1.
@@ -35,9 +35,11 @@ var shardRecordName = regexp.MustCompile(`^shard-\d+-of-\d+\.json$`)
 
 // writeShard adds a shard's files to the folder, and then its record. It gives up the lock while it
 // writes, so that shards can share a folder. The last one to arrive writes the manifest.
-func (f folder) writeShard(ctx context.Context, lock *flock.Flock, m *Manifest, jobs []job, opts Options) (*Manifest, error) {
+func (f folder) writeShard(
+	ctx context.Context, lock *flock.Flock, m *Manifest, jobs []job, opts Options,
+) (*Manifest, error) {
 	name := fmt.Sprintf("shard-%d-of-%d", opts.Shard.Index, opts.Shard.Count)
-	if err := errors.Join(f.admitShard(m, name), lock.Close()); err != nil {
+	if err := errors.Join(f.checkShard(m, name), lock.Close()); err != nil {
 		return nil, err
 	}
 	var own []job
@@ -60,7 +62,8 @@ func (f folder) writeShard(ctx context.Context, lock *flock.Flock, m *Manifest, 
 	record.Shard, record.Tables = fmt.Sprintf("%d/%d", opts.Shard.Index, opts.Shard.Count), slices.Clone(m.Tables)
 	for i := range record.Tables {
 		t := &record.Tables[i]
-		t.Files, t.Rows = slices.DeleteFunc(slices.Clone(t.Files), func(file File) bool { return file.Bytes == 0 }), 0
+		t.Files = slices.DeleteFunc(slices.Clone(t.Files), func(file File) bool { return file.Bytes == 0 })
+		t.Rows = 0
 		for _, file := range t.Files {
 			t.Rows += file.Rows
 		}
@@ -71,7 +74,7 @@ func (f folder) writeShard(ctx context.Context, lock *flock.Flock, m *Manifest, 
 		return nil, err
 	}
 	defer lock.Close()
-	if err := f.admitShard(m, name); err != nil {
+	if err := f.checkShard(m, name); err != nil {
 		return nil, err
 	}
 	for _, j := range own {
@@ -92,8 +95,8 @@ func (f folder) writeShard(ctx context.Context, lock *flock.Flock, m *Manifest, 
 	return &record, nil
 }
 
-// admitShard refuses to mix a shard's files with those of another dataset.
-func (f folder) admitShard(m *Manifest, name string) error {
+// checkShard refuses to mix a shard's files with those of another dataset.
+func (f folder) checkShard(m *Manifest, name string) error {
 	old, err := f.open(m)
 	if err != nil {
 		return err

@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// bypassCache is only a wish: a file system that refuses it goes on caching.
+// bypassCache ignores failure: a file system without O_DIRECT goes on caching.
 func bypassCache(file *os.File, on bool) {
 	var flags int
 	if on {

@@ -7,12 +7,12 @@ type Application struct {
 	State    string `json:"state,omitempty"` // its final one
 	QueuedMS int64  `json:"queued_ms"`       // until it had its first container
 	ReadyMS  int64  `json:"ready_ms"`        // from its driver's start until its executors were there
-	// What it held from first to last, with its start and its master.
+	// What it held in all, with its start-up and its application master.
 	VcoreSeconds    int64 `json:"vcore_seconds,omitempty"`
 	MemoryMBSeconds int64 `json:"memory_mb_seconds,omitempty"`
 }
 
-// Tolerance names the tenants that a run has given up waiting for. Their company disturbs no trial.
+// Tolerance names the tenants that a run has given up waiting for. A trial that runs beside them still counts.
 type Tolerance string
 
 // The tolerances, beside none.
@@ -21,7 +21,7 @@ const (
 	AllTenants  Tolerance = "all"
 )
 
-// Note is what a report must say of a tolerance, or "".
+// Note is what the run's progress and its reports must say of a tolerance, or "".
 func (t Tolerance) Note() string {
 	const spread = " Shuffled blocks spread their effect over the arms, and it widens the intervals."
 	switch t {

@@ -13,7 +13,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
-	"skewlab/input"
+	"skewlab/internal/input"
 )
 
 // Files of a run folder. A launch's trials are appended first and its own line last, so a
@@ -51,7 +51,7 @@ func Create(dir string, run *Run) (*Folder, error) {
 	if err := errors.Join(os.MkdirAll(filepath.Join(dir, LogsDir), 0o755), os.Chmod(dir, 0o700)); err != nil {
 		return nil, err
 	}
-	f, err := hold(dir)
+	f, err := lockFolder(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -64,12 +64,13 @@ func Reopen(dir string) (*Folder, error) {
 	if _, err := Open(dir); err != nil { // so that no other folder gets a lock file
 		return nil, err
 	}
-	f, err := hold(dir)
+	f, err := lockFolder(dir)
 	if err != nil {
 		return nil, err
 	}
 	if f.Run, err = Open(dir); err == nil {
-		err = errors.Join(writeLines(filepath.Join(dir, trialsFile), f.Run.Trials), writeLines(filepath.Join(dir, launchesFile), f.Run.Launches))
+		err = errors.Join(writeLines(filepath.Join(dir, trialsFile), f.Run.Trials),
+			writeLines(filepath.Join(dir, launchesFile), f.Run.Launches))
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
@@ -77,7 +78,7 @@ func Reopen(dir string) (*Folder, error) {
 	return f, nil
 }
 
-func hold(dir string) (*Folder, error) {
+func lockFolder(dir string) (*Folder, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -158,21 +159,24 @@ func Open(dir string) (*Run, error) {
 	run := &Run{}
 	err = json.Unmarshal(data, run)
 	if run.Version > FormatVersion {
-		return nil, input.Errorf("%s has format version %d, and this skewlab reads up to %d; upgrade skewlab", path, run.Version, FormatVersion)
+		return nil, input.Errorf("%s has format version %d, and this skewlab reads up to %d; upgrade skewlab",
+			path, run.Version, FormatVersion)
 	}
 	if err != nil || run.Version < 1 || len(run.Arms) == 0 {
 		return nil, &input.Error{File: path, Message: "is damaged, or was not written by skewlab"}
 	}
-	if run.Launches, err = readLines[Launch](filepath.Join(dir, launchesFile)); err != nil {
+	decodeLaunch := func(line []byte, launch *Launch) error { return json.Unmarshal(line, launch) }
+	if run.Launches, err = readLines(filepath.Join(dir, launchesFile), decodeLaunch); err != nil {
 		return nil, err
 	}
-	if run.Trials, err = readLines[Trial](filepath.Join(dir, trialsFile)); err != nil {
+	if run.Trials, err = readLines(filepath.Join(dir, trialsFile), decodeTrial); err != nil {
 		return nil, err
 	}
 	run.Trials = slices.DeleteFunc(run.Trials, func(t Trial) bool { return t.Launch > len(run.Launches) })
 	for i, launch := range run.Launches {
 		if !launch.fits(len(run.Arms)) {
-			return nil, &input.Error{File: filepath.Join(dir, launchesFile), Line: i + 1, Message: "names an arm that " + runFile + " lacks"}
+			const message = "names an arm that " + runFile + " lacks"
+			return nil, &input.Error{File: filepath.Join(dir, launchesFile), Line: i + 1, Message: message}
 		}
 	}
 	return run, nil
@@ -185,7 +189,7 @@ func (l Launch) fits(arms int) bool {
 		!slices.ContainsFunc(l.Remarks, func(r Remark) bool { return lacks(r.Arm) })
 }
 
-func readLines[T any](path string) ([]T, error) {
+func readLines[T any](path string, decode func([]byte, *T) error) ([]T, error) {
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -195,7 +199,7 @@ func readLines[T any](path string) ([]T, error) {
 		return nil, nil
 	}
 	records, faults := make([]T, len(lines)), make([]error, len(lines))
-	InParallel(len(lines), func(i int) { faults[i] = decodeLine(lines[i], &records[i]) })
+	InParallel(len(lines), func(i int) { faults[i] = decode(lines[i], &records[i]) })
 	for i, err := range faults {
 		switch {
 		case err == nil:

@@ -3,9 +3,11 @@ package results
 import (
 	"fmt"
 	"slices"
+
+	"skewlab/results/checksum"
 )
 
-// Launch is one spark-submit: what it was to do and, once it has ended, what else than trials it showed.
+// Launch is one spark-submit: what it was to do and, once it has ended, what it showed beside its trials.
 type Launch struct {
 	Number int    `json:"launch"` // from 1
 	Steps  []Step `json:"steps"`
@@ -53,8 +55,8 @@ type Step struct {
 
 // Check is the checksum of one arm's result. A check whose query fails is a failed Trial instead.
 type Check struct {
-	Arm      int      `json:"arm"` // index into Run.Arms
-	Checksum Checksum `json:"checksum"`
+	Arm      int               `json:"arm"` // index into Run.Arms
+	Checksum checksum.Checksum `json:"checksum"`
 }
 
 // Remark is something that the event log showed about an arm.
@@ -64,9 +66,15 @@ type Remark struct {
 	Invalid bool   `json:"invalid,omitempty"` // it rules out a verdict
 }
 
+// HasFloats reports whether the launch took a checksum of an arm that holds floating values.
+func (l *Launch) HasFloats(arm int) bool {
+	return slices.ContainsFunc(l.Checks, func(c Check) bool { return c.Arm == arm && c.Checksum.HasFloats() })
+}
+
 // Remark adds a remark, once.
 func (l *Launch) Remark(arm int, text string, invalid bool) {
-	if remark := (Remark{Arm: arm, Text: text, Invalid: invalid}); !slices.Contains(l.Remarks, remark) {
+	remark := Remark{Arm: arm, Text: text, Invalid: invalid}
+	if !slices.Contains(l.Remarks, remark) {
 		l.Remarks = append(l.Remarks, remark)
 	}
 }

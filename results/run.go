@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"skewlab/internal/sparkconf"
 )
 
 // FormatVersion is the version of the run folder that this program writes.
@@ -34,7 +36,7 @@ type Run struct {
 	SparkHome  string          `json:"spark_home,omitempty"` // as --spark-home named it
 	Spark      Spark           `json:"spark"`
 	Measure    Measure         `json:"measure"`
-	Arms       []Arm           `json:"arms"`
+	Arms       []Arm           `json:"arms"`              // launches refer to one by its place, so they only ever grow at the end
 	Notes      []string        `json:"notes,omitempty"`   // what every report of this run must say
 	Stopped    string          `json:"stopped,omitempty"` // why no further launch was started
 	// ClusterFile is the file that --cluster named.
@@ -106,10 +108,11 @@ type Arm struct {
 	Cell       Cell              `json:"cell,omitempty"`
 	Variable   string            `json:"variable,omitempty"`
 	Value      string            `json:"value,omitempty"`
-	Changes    map[string]string `json:"changes,omitempty"`  // what differs from the baseline: a group's members, or the variable
+	Changes    map[string]string `json:"changes,omitempty"`  // from the baseline: a group's members, or the variable
 	Settings   map[string]string `json:"settings,omitempty"` // its Spark settings, without secrets
 	Salt       int               `json:"salt,omitempty"`     // its factor; 1 is none
 	SQL        []string          `json:"sql,omitempty"`
+	TimedSQL   []string          `json:"timed_sql,omitempty"`   // what ran instead, where its writes were discarded
 	Setup      []string          `json:"setup,omitempty"`       // SQL that runs before each trial, untimed
 	Masked     bool              `json:"sql_masked,omitempty"`  // its SQL hides the hot keys of a user's own tables
 	Args       []string          `json:"args,omitempty"`        // of an application
@@ -121,8 +124,29 @@ type Arm struct {
 	Startup int `json:"startup"`
 	// OwnResult marks an arm whose variable implies another result, so that none is compared.
 	OwnResult bool `json:"own_result,omitempty"`
+	// UnseenWrites marks an arm that writes outside ${output}, or whose discarded writes are not the baseline's.
+	UnseenWrites bool `json:"unseen_writes,omitempty"`
 	// Repeatable marks a result that is the same each time by construction, so one checksum is enough.
 	Repeatable bool `json:"repeatable,omitempty"`
+}
+
+// Timed is the SQL that the arm's trials ran.
+func (a Arm) Timed() []string {
+	if a.TimedSQL != nil {
+		return a.TimedSQL
+	}
+	return a.SQL
+}
+
+// RunsOtherCode reports whether an arm differs from its baseline in more than settings.
+func (a Arm) RunsOtherCode(base Arm) bool {
+	for variable := range a.Changes {
+		if sparkconf.ChoosesCode(variable) || strings.HasPrefix(variable, "params.") {
+			return true
+		}
+	}
+	return !slices.Equal(a.Timed(), base.Timed()) || a.UnseenWrites && !slices.Equal(a.SQL, base.SQL) ||
+		!slices.Equal(a.Setup, base.Setup) || !slices.Equal(a.Args, base.Args)
 }
 
 // ArmIndex finds the arm that a trial names.

@@ -6,14 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
-	"skewlab/input"
+	"skewlab/internal/input"
+	"skewlab/results/metric"
 )
 
 // Skimmed is a run with its baselines' runtimes alone, which is enough to follow hundreds of runs.
@@ -30,8 +31,7 @@ type Skimmed struct {
 // Skim reads a run folder's run.json, without the experiment and the other arms.
 func Skim(dir string) (*Skimmed, error) {
 	s := &Skimmed{dir: dir, places: map[int]int{}}
-	data, release, err := borrowFile(filepath.Join(dir, runFile))
-	defer release()
+	data, err := os.ReadFile(filepath.Join(dir, runFile))
 	if err != nil || !gjson.ValidBytes(data) {
 		return nil, s.damage()
 	}
@@ -44,7 +44,8 @@ func Skim(dir string) (*Skimmed, error) {
 		case "notes":
 		case "arms":
 			for i, arm := range value.Array() {
-				if s.AllArms++; arm.Get("name").Str == Baseline {
+				s.AllArms++
+				if arm.Get("name").Str == Baseline {
 					s.places[i], baselines = len(baselines), append(baselines, arm.Raw)
 				}
 			}
@@ -54,7 +55,8 @@ func Skim(dir string) (*Skimmed, error) {
 		}
 		return true
 	})
-	if json.Unmarshal([]byte("{"+strings.Join(kept, ",")+"}"), &s.Run) != nil || s.Version < 1 || s.Version > FormatVersion || len(s.Arms) == 0 {
+	err = json.Unmarshal([]byte("{"+strings.Join(kept, ",")+"}"), &s.Run)
+	if err != nil || s.Version < 1 || s.Version > FormatVersion || len(s.Arms) == 0 {
 		return nil, s.damage()
 	}
 	return s, nil
@@ -81,7 +83,9 @@ func (s *Skimmed) ReadTrials() error {
 		if gjson.GetBytes(line, "arm").Str != Baseline {
 			return nil
 		}
-		t, err := decodeTrial(line, RuntimeMS)
+		var t Trial
+		err := decodeTrial(line, &t)
+		maps.DeleteFunc(t.Metrics, func(name string, _ float64) bool { return name != metric.RuntimeMS })
 		if t.Launch <= len(s.Launches) {
 			s.Trials = append(s.Trials, t)
 		}
@@ -90,8 +94,7 @@ func (s *Skimmed) ReadTrials() error {
 }
 
 func (s *Skimmed) eachLine(name string, visit func(line []byte) error) error {
-	data, release, err := borrowFile(filepath.Join(s.dir, name))
-	defer release()
+	data, err := os.ReadFile(filepath.Join(s.dir, name))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -104,21 +107,7 @@ func (s *Skimmed) eachLine(name string, visit func(line []byte) error) error {
 	return nil
 }
 
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-// borrowFile reads a file into memory that is used again after release.
-func borrowFile(path string) (data []byte, release func(), err error) {
-	buffer := buffers.Get().(*bytes.Buffer)
-	buffer.Reset()
-	file, err := os.Open(path)
-	if err == nil {
-		_, err = buffer.ReadFrom(file)
-		file.Close()
-	}
-	return buffer.Bytes(), func() { buffers.Put(buffer) }, err
-}
-
-// damage has Open say what is wrong.
+// damage gives the error with which Open refuses the folder, since that names the file and the line.
 func (s *Skimmed) damage() error {
 	_, err := Open(s.dir)
 	return cmp.Or[error](err, &input.Error{File: s.dir, Message: "is damaged, or was not written by skewlab"})

@@ -6,85 +6,86 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
 
 	"skewlab/experiments"
-	"skewlab/input"
+	"skewlab/experiments/spec"
+	"skewlab/internal/input"
 	"skewlab/results"
+	"skewlab/runner/cache"
 )
 
 // Resume goes on with a run, with more added to its budget. It returns as Run does.
-func Resume(ctx context.Context, dir string, more time.Duration, opts Options) (_ *results.Folder, err error) {
+func Resume(
+	ctx context.Context, engine Engine, dir string, more time.Duration, opts Options,
+) (_ *results.Folder, err error) {
 	folder, err := results.Reopen(dir)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{Options: opts, folder: folder, id: folder.Run.ID}
-	defer s.close(ctx)
-	e, err := experiments.Restore(folder.Run)
+	defer engine.Close(ctx)
+	run := folder.Run
+	var plan *experiments.Plan
+	e, err := spec.Restore(run)
 	if err == nil {
-		defer func() { err = hidden(err, e.Hide) }()
-		err = s.restore(ctx, e)
+		defer func() { err = e.Secrets().HideError(err) }()
+		plan, err = replan(ctx, engine, e, folder)
 	}
 	if err != nil {
 		_ = folder.Close() // nothing was written
 		return nil, err
 	}
-	run := folder.Run
-	if more > 0 { // from here on, whatever was left
+	if more > 0 { // a run that went over its budget still gets all of it
 		run.Measure.BudgetMS = max(run.Measure.BudgetMS, run.SpentMS()) + more.Milliseconds()
 	}
 	run.Stopped = ""
 	if err := folder.Save(); err != nil {
 		return folder, err
 	}
-	fmt.Fprintf(s.Log, "Resuming %s after %s\n", run.Name, english.Plural(len(run.Launches), "launch", "launches"))
-	return folder, s.launchAll(ctx)
+	fmt.Fprintf(opts.Log, "Resuming %s after %s\n", run.Name, english.Plural(len(run.Launches), "launch", "launches"))
+	return folder, launchAll(ctx, engine, plan, folder, opts)
 }
 
-// restore plans the stored experiment again, and refuses if new trials would not be like the old.
-func (s *session) restore(ctx context.Context, e *experiments.Experiment) error {
-	run := s.folder.Run
-	if !ownName.MatchString(run.ID) { // it names folders that get removed
-		return input.Errorf("the `id` in %s/run.json is not one that skewlab gave; put it back, or start a new run", s.folder.Dir)
+// replan plans the stored experiment again, and refuses if new trials would not be like the old.
+func replan(
+	ctx context.Context, engine Engine, e *spec.Experiment, folder *results.Folder,
+) (*experiments.Plan, error) {
+	run := folder.Run
+	if !cache.IsOwnName(run.ID) { // it names folders that get removed
+		return nil, input.Errorf("the `id` in %s/run.json is not one that skewlab gave; put it back, or start a new run",
+			folder.Dir)
 	}
-	if err := s.dropLaunch(ctx, len(run.Launches)+1); err != nil {
-		return err
+	if err := dropUnrecorded(ctx, engine, folder); err != nil {
+		return nil, err
 	}
-	if s.SparkHome == "" {
-		s.SparkHome = run.SparkHome
+	measured := len(run.Arms)
+	setup, err := engine.Prepare(ctx, e, run.ID, run)
+	if err != nil {
+		return nil, err
 	}
-	if err := s.prepare(ctx, e); err != nil {
-		return err
+	if len(run.Arms) > measured { // the verdicts so far have shared all of alpha among the others
+		return nil, input.Errorf("the run's experiment now has the arm %s, which the run lacks; start a new run",
+			run.Arms[measured].Name)
 	}
-	if run.Spark.Version != "" && run.Spark.Version != s.known.Version {
-		return input.Errorf("the run was made on Spark %s and this is %s; name that Spark with --spark-home, or start a new run", run.Spark.Version, s.known.Version)
-	}
-	now := s.plan.Records()
-	for i, arm := range run.Arms {
-		if len(now) != len(run.Arms) || arm.Data != now[i].Data || arm.Startup != now[i].Startup || !reflect.DeepEqual(arm.SQL, now[i].SQL) {
-			return input.Errorf("the data or the SQL of %s is no longer what the run measured; start a new run", arm.Name)
-		}
-	}
-	return nil
+	return setup.Plan, nil
 }
 
-// dropLaunch ends and removes what a killed skewlab left here of a launch that it never recorded,
-// which is made anew. What it left on a cluster ends when that is entered.
-func (s *session) dropLaunch(ctx context.Context, number int) error {
-	if err := endOrphans(ctx, s.launchDir(number)); err != nil {
+// dropUnrecorded ends and removes what a killed skewlab left here of its last launch, which is then made anew.
+// What it left on a cluster ends when the engine is prepared.
+func dropUnrecorded(ctx context.Context, engine Engine, folder *results.Folder) error {
+	number := len(folder.Run.Launches) + 1
+	if err := engine.EndOrphans(ctx, LaunchDir(folder, number)); err != nil {
 		return err
 	}
-	logs := filepath.Join(s.folder.Dir, results.LogsDir)
+	logs := filepath.Join(folder.Dir, results.LogsDir)
 	entries, err := os.ReadDir(logs)
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), results.LogPrefix(number)) {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(logs, entry.Name())))
 		}
 	}
-	return errors.Join(err, os.RemoveAll(s.launchDir(number)))
+	return errors.Join(err, os.RemoveAll(LaunchDir(folder, number)))
 }

@@ -11,9 +11,10 @@ import (
 	"reflect"
 	"strings"
 
-	"skewlab/experiments"
-	"skewlab/generator"
-	"skewlab/input"
+	"skewlab/experiments/spec"
+	"skewlab/generator/dataset"
+	"skewlab/internal/input"
+	"skewlab/internal/spelling"
 )
 
 // Names lists the files that have a schema.
@@ -26,13 +27,13 @@ func JSON(name string) ([]byte, error) {
 	var root schema
 	switch name {
 	case "dataset":
-		root = of[generator.Dataset]()
+		root = of[dataset.Dataset]()
 	case "experiment":
-		root = of[experiments.Experiment]()
+		root = of[spec.Experiment]()
 	case "cluster":
-		root = of[experiments.Cluster]()
+		root = of[spec.Cluster]()
 	default:
-		return nil, input.Errorf("there is no schema %q; %s", name, input.Suggest(name, Names))
+		return nil, input.Errorf("there is no schema %q; %s", name, spelling.Suggest(name, Names))
 	}
 	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", "skewlab "+name+" file"
 	text, err := json.MarshalIndent(root, "", "  ")
@@ -85,7 +86,7 @@ func ofStruct(t reflect.Type) schema {
 	if required != nil {
 		s["required"] = required
 	}
-	if t == reflect.TypeFor[experiments.Workload]() {
+	if t == reflect.TypeFor[spec.Workload]() {
 		s["allOf"] = workloadKinds()
 	}
 	return s

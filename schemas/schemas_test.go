@@ -2,16 +2,17 @@ package schemas
 
 import (
 	"bytes"
+	"encoding/json"
 	"flag"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"go.yaml.in/yaml/v4"
 
-	"skewlab/experiments"
+	"skewlab/experiments/bundled"
 )
 
 var update = flag.Bool("update", false, "write the schemas")
@@ -39,22 +40,24 @@ func TestPublishedSchemasAreCurrent(t *testing.T) {
 func validator() func(name, text string) error {
 	compiler := jsonschema.NewCompiler()
 	return func(name, text string) error {
-		value := must(jsonschema.UnmarshalJSON(bytes.NewReader(must(yaml.YAMLToJSON([]byte(text))))))
+		var typed any
+		must(0, yaml.Load([]byte(text), &typed))
+		value := must(jsonschema.UnmarshalJSON(bytes.NewReader(must(json.Marshal(typed)))))
 		return must(compiler.Compile(name + ".schema.json")).Validate(value)
 	}
 }
 
 func TestEveryExampleValidates(t *testing.T) {
 	validate, files := validator(), map[string]string{}
-	for _, bundle := range experiments.Bundles() {
+	for _, bundle := range bundled.All() {
 		files[bundle.Name] = bundle.Text
 	}
-	examples := must(filepath.Glob("../../shared/examples/*.yaml"))
+	examples := must(filepath.Glob("../examples/*.yaml"))
 	for _, path := range examples {
 		files[path] = string(must(os.ReadFile(path)))
 	}
 	if len(examples) == 0 {
-		t.Error("the shared examples are missing")
+		t.Error("the examples are missing")
 	}
 	for file, text := range files {
 		name := "dataset"
@@ -71,17 +74,20 @@ func TestEveryExampleValidates(t *testing.T) {
 
 func TestSpellingsPassAndMistakesDoNot(t *testing.T) {
 	validate := validator()
-	demo := must(experiments.FindBundle(experiments.Demo)).Text + "cluster: {conf: {spark.driver.memory: 2g}}\n"
+	demo := must(bundled.Find(bundled.Demo)).Text + "cluster: {conf: {spark.driver.memory: 2g}}\n"
 	for _, c := range []struct {
 		old, written string
 		valid        bool
 	}{
 		{"60%", "60 %", true}, {"60%", "0.6", true}, {"200k", "200_000", true}, {"[2, 8, 32]", `"8"`, true},
-		{"key: user_id", "key: [user_id]", true}, {"3m30s", "8h, check: off", true}, {"type: int64, min", "type: 'decimal(10,2)', min", true},
-		{"60%", "60", false}, {"60%", "160%", false}, {"200k", "200kb", false}, {"3m30s", "210", false}, {"int64", "long", false},
-		{"rows: 200k", "row: 200k", false}, {"vary:", "varies:", false}, {"salt: [", "slat: [", false}, {"salt: 1", "salt: [1, 2]", false},
+		{"key: user_id", "key: [user_id]", true}, {"12m", "8h, check: off", true},
+		{"type: int64, min", "type: 'decimal(10,2)', min", true},
+		{"60%", "60", false}, {"60%", "160%", false}, {"200k", "200kb", false}, {"12m", "210", false}, {"int64", "long", false},
+		{"rows: 200k", "row: 200k", false}, {"vary:", "varies:", false}, {"salt: [", "slat: [", false},
+		{"salt: 1", "salt: [1, 2]", false},
 		{"salt: 1", "strategy: salted", false}, {"kind: join", "kind: joins", false}, {"left: orders, ", "", false},
-		{"type: inner", "class: Main", false}, {"      set:", "      settings:", false}, {"spark.driver.memory", "driver.memory", false},
+		{"type: inner", "class: Main", false}, {"      set:", "      settings:", false},
+		{"spark.driver.memory", "driver.memory", false},
 	} {
 		if !strings.Contains(demo, c.old) {
 			t.Fatalf("the demo has no %q", c.old)

@@ -5,9 +5,9 @@ import (
 	"reflect"
 	"slices"
 
-	"skewlab/experiments"
-	"skewlab/generator"
-	"skewlab/input"
+	"skewlab/experiments/spec"
+	"skewlab/generator/dataset"
+	"skewlab/internal/input"
 )
 
 const number = `(\d[\d_]*\.?\d*|\.\d+)([eE][+-]?\d+)?`
@@ -15,7 +15,8 @@ const number = `(\d[\d_]*\.?\d*|\.\d+)([eE][+-]?\d+)?`
 // ofUnit describes a type that reads its own text.
 func ofUnit(t reflect.Type) schema {
 	written := func(bare, pattern, description string) schema {
-		return schema{"type": []string{bare, "string"}, "minimum": 0, "pattern": "^" + pattern + "$", "description": description}
+		return schema{"type": []string{bare, "string"}, "minimum": 0, "pattern": "^" + pattern + "$",
+			"description": description}
 	}
 	switch t {
 	case reflect.TypeFor[input.Count]():
@@ -23,11 +24,13 @@ func ofUnit(t reflect.Type) schema {
 	case reflect.TypeFor[input.Size]():
 		return written("integer", number+`\s*([kKmMgGtT]([iI]?[bB])?|[bB])?`, "A size, such as 32, 256k or 14g")
 	case reflect.TypeFor[input.Share]():
-		share := written("number", `(((\d?\d(\.\d*)?|\.\d+|100(\.0*)?)\s*%)|0?\.\d+|0|1(\.0*)?)`, "A share, such as 40% or 0.4")
+		share := written("number", `(((\d?\d(\.\d*)?|\.\d+|100(\.0*)?)\s*%)|0?\.\d+|0|1(\.0*)?)`,
+			"A share, such as 40% or 0.4")
 		share["maximum"] = 1
 		return share
 	case reflect.TypeFor[input.Duration]():
-		return schema{"type": "string", "pattern": `^([\d.]+\s*([hHmMsS]|[mM][sS])\s*)+$`, "description": "A length of time, such as 90s, 3m30s or 8h"}
+		return schema{"type": "string", "pattern": `^([\d.]+\s*([hHmMsS]|[mM][sS])\s*)+$`,
+			"description": "A length of time, such as 90s, 3m30s or 8h"}
 	}
 	return scalar()
 }
@@ -36,17 +39,20 @@ func ofUnit(t reflect.Type) schema {
 func shape(field string) schema {
 	switch field {
 	case "Column.Type":
-		return anyOf(schema{"enum": generator.TypeNames}, schema{"type": "string", "pattern": generator.DecimalType.String()})
-	case "Hot.KeyNode", "Workload.SQL", "Workload.File", "Workload.Jars", "Workload.PyFiles", "Workload.Files", "Query.SQL", "Query.File":
+		return anyOf(schema{"enum": dataset.TypeNames}, schema{"type": "string", "pattern": dataset.DecimalType.String()})
+	case "Hot.KeyNode", "Workload.SQL", "Workload.File", "Workload.Jars", "Workload.PyFiles", "Workload.Files",
+		"Query.SQL", "Query.File":
 		return scalar()
+	case "Measure.Objective":
+		return schema{"enum": spec.Objectives}
 	case "Hot.Bytes":
 		return mapOf(of[input.Size]())
 	case "Combination.KeyNode":
 		return mapOf(scalar())
 	case "Experiment.Dataset":
-		return anyOf(schema{"type": "string", "description": "A dataset file"}, of[generator.Dataset]())
+		return anyOf(schema{"type": "string", "description": "A dataset file"}, of[dataset.Dataset]())
 	case "Experiment.Tables":
-		return mapOf(anyOf(schema{"type": "string", "description": "A path or a catalog table"}, of[experiments.Source]()))
+		return mapOf(anyOf(schema{"type": "string", "description": "A path or a catalog table"}, of[spec.Source]()))
 	case "Experiment.Baseline":
 		return section(asItIs)
 	case "Experiment.Vary", "Experiment.Across":
@@ -65,9 +71,9 @@ func asItIs(value schema) schema { return value }
 
 // variables describes a map of plain variables, each holding what holds makes of its value.
 func variables(holds func(schema) schema) schema {
-	query := anyOf(schema{"type": "string", "description": "SQL, or a .sql file"}, of[experiments.Query]())
+	query := anyOf(schema{"type": "string", "description": "SQL, or a .sql file"}, of[spec.Query]())
 	values := schema{"query": query, "setup": query, "spark_version": scalar()}
-	maps.Copy(values, of[experiments.Cures]()["properties"].(schema))
+	maps.Copy(values, of[spec.Cures]()["properties"].(schema))
 	for variable, value := range values {
 		values[variable] = holds(value.(schema))
 	}
@@ -80,15 +86,15 @@ func variables(holds func(schema) schema) schema {
 // section may be empty, and takes any other name as a group.
 func section(holds func(schema) schema) schema {
 	s := variables(holds)
-	s["type"], s["additionalProperties"] = []string{"object", "null"}, holds(of[experiments.Group]())
+	s["type"], s["additionalProperties"] = []string{"object", "null"}, holds(of[spec.Group]())
 	return s
 }
 
 // workloadKinds says which keys each kind of workload needs and takes.
 func workloadKinds() []schema {
 	var rules []schema
-	for _, name := range slices.Sorted(maps.Keys(experiments.Kinds)) {
-		kind := experiments.Kinds[name]
+	for _, name := range slices.Sorted(maps.Keys(spec.Kinds)) {
+		kind := spec.Kinds[name]
 		rules = append(rules, schema{
 			"if":   schema{"properties": schema{"kind": schema{"const": name}}, "required": []string{"kind"}},
 			"then": schema{"required": append([]string{}, kind.Needs...), "propertyNames": schema{"enum": kind.Keys()}},

@@ -9,16 +9,17 @@ go_tool() {
 
 # python_env takes a requirements file, and prints a Python that has those packages.
 python_env() {
-  local dir conda
-  dir=$tools/$(basename "$1" .txt)
+  local dir conda version
+  version=$(cat .python-version)
+  dir=$tools/$(basename "$1" .txt)-$version
   if ! cmp -s "$1" "$dir/installed.txt" || [ ! -x "$dir/bin/python" ]; then
     rm -rf "$dir"
-    if python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-      python3 -m venv "$dir" >&2 || return
+    if "python$version" -c 'import ensurepip' 2>/dev/null; then
+      "python$version" -m venv "$dir" >&2 || return
     elif conda=$(command -v micromamba || command -v conda); then
-      "$conda" create --yes --quiet --prefix "$dir" --override-channels --channel conda-forge python=3.11 pip >&2 || return
+      "$conda" create --yes --quiet --prefix "$dir" --override-channels --channel conda-forge "python=$version" pip >&2 || return
     else
-      echo "This script needs Python 3.11 or later with venv, or micromamba or conda." >&2
+      echo "This script needs Python $version with venv, or micromamba or conda." >&2
       return 1
     fi
     "$dir/bin/python" -m pip install --quiet --disable-pip-version-check -r "$1" >&2 || return
@@ -46,9 +47,9 @@ maven_jars() {
     name=${artifact#*:}
     jar=$tools/jars/${name/:/-}.jar
     if [ ! -e "$jar" ]; then
-      mvn=$(command -v mvn || conda_tool maven=3.9 mvn) || return
+      mvn=$(command -v mvn || conda_tool maven=3.10 mvn) || return
       # Maven may need the certificates of the machine's own Java.
-      env -u JAVA_HOME PATH="$PATH:$(dirname "$mvn")" "$mvn" --quiet --batch-mode org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy \
+      env -u JAVA_HOME PATH="$PATH:$(dirname "$mvn")" "$mvn" --quiet --batch-mode org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy \
         "-Dartifact=$artifact" "-DoutputDirectory=$tools/jars/draft" >&2 || return
       mv "$tools/jars/draft/${jar##*/}" "$jar"
     fi

@@ -77,7 +77,8 @@ func (m *model) scaleExplosion() {
 	const rows, repeats = 200_000, 800 // the square of the repeats is a little over hashedRows
 	m.hot, m.other = table{rows: rows, hotRows: repeats}, table{rows: rows, hotRows: repeats}
 	m.partitions = clamp(m.Partitions, 16, 64)
-	m.assume("One key repeats equally on both sides, and all others are unique. The log shows only that the task made %s rows; here it makes %s.",
+	m.assume("One key repeats equally on both sides, and all others are unique. "+
+		"The log shows only that the task made %s rows; here it makes %s.",
 		humanize.Comma(m.MadeRows), humanize.Comma(repeats*repeats))
 }
 
@@ -97,18 +98,22 @@ func (m *model) scaleSkew(cores int) {
 		m.hot.hotRows, least = sortedRows, 0.6
 	}
 	m.share = clamp(logged, least, 0.95)
-	m.assume("One key holds the hot partition's excess, %.3g%% of its side, and the other keys are even. The log names no key: it may be null, or several.", 100*logged)
+	m.assume("One key holds the hot partition's excess, %.3g%% of its side, and the other keys are even. "+
+		"The log names no key: it may be null, or several.", 100*logged)
 	if m.share != logged {
-		m.assume("Here that key has %.3g%%, so that it shows on %d cores as it would on a cluster. Expect the same ranking of cures, not the same gains.", 100*m.share, cores)
+		m.assume("Here that key has %.3g%%, so that it shows on %d cores as it would on a cluster. "+
+			"Expect the same ranking of cures, not the same gains.", 100*m.share, cores)
 	}
 	m.other.hotRows = 1
-	if fanOut := m.MadeRows / max(m.Hot.HotRows, 1); fanOut >= 2 && !m.filters() && !m.blocked(diagnose.JoinInput) {
+	fanOut := m.MadeRows / max(m.Hot.HotRows, 1)
+	if fanOut >= 2 && !m.filters() && !m.blocked(diagnose.JoinInput) {
 		m.other.hotRows = min(fanOut, maxFanOut)
 		m.hot.hotRows /= m.other.hotRows
-		m.assume("The hot key has %d rows on the other side, for about %s in the log.", m.other.hotRows, humanize.Comma(fanOut))
+		m.assume("The hot key has %d rows on the other side, for about %s in the log.", m.other.hotRows,
+			humanize.Comma(fanOut))
 	}
 	m.hot.rows = int64(float64(m.hot.hotRows)/m.share/1000) * 1000
-	// The hot partition must be well over AQE's factor of 5, and a few cores drown in hundreds of tasks.
+	// The hot partition must be well over AQE's factor of 5, and hundreds of tasks are too many for a few cores.
 	fewest := max(16, int64(10/m.share))
 	m.partitions = clamp(m.Partitions, fewest, max(fewest, 64))
 
@@ -123,8 +128,10 @@ func (m *model) scaleSkew(cores int) {
 	case m.Other.Rows == 0:
 		m.assume("%s. The log lacks the other side's size, which is taken as a tenth of that.", scale)
 	default:
-		m.other.rows = int64(clamp(float64(m.hot.rows)*float64(m.Other.Rows)/float64(max(m.Hot.Rows, 1)), 10_000, float64(min(m.hot.rows, 1e6))))
-		m.assume("%s, and on the other side %s for %s, with unique keys.", scale, humanize.Comma(m.other.rows), humanize.Comma(m.Other.Rows))
+		inProportion := float64(m.hot.rows) * float64(m.Other.Rows) / float64(max(m.Hot.Rows, 1))
+		m.other.rows = int64(clamp(inProportion, 10_000, float64(min(m.hot.rows, 1e6))))
+		m.assume("%s, and on the other side %s for %s, with unique keys.", scale, humanize.Comma(m.other.rows),
+			humanize.Comma(m.Other.Rows))
 	}
 }
 
@@ -134,7 +141,8 @@ func (m *model) payload(side diagnose.Side, rows int64) int64 {
 	if width > most {
 		m.assume("Rows of %d shuffled bytes are cut to %d, to keep the data small.", width, max(most, bareRowBytes))
 	}
-	if payload := min(width, most) - bareRowBytes; payload >= 4 {
+	payload := min(width, most) - bareRowBytes
+	if payload >= 4 {
 		return payload
 	}
 	return 0
@@ -146,7 +154,8 @@ func (m *model) hotBytes() int64 { return m.hot.hotRows * (bareRowBytes + m.hot.
 func (m *model) dataset() string {
 	const id, value = "      id: {type: int64, sequence: 0}\n", "      v: {type: int64, min: 1, max: 100000}\n"
 	write := func(name string, t table, key string) string {
-		text := fmt.Sprintf("  %s:\n    rows: %d\n    columns:\n      k: {type: int64, %s}\n", name, t.rows, key) + id + value
+		text := fmt.Sprintf("  %s:\n    rows: %d\n    columns:\n      k: {type: int64, %s}\n", name, t.rows, key) +
+			id + value
 		if t.payload > 0 {
 			text += fmt.Sprintf("      payload: {type: string, bytes: %d}\n", t.payload)
 		}
@@ -162,7 +171,8 @@ func (m *model) dataset() string {
 	if m.explodes() {
 		key = repeated(m.hot)
 	}
-	text := "# Made-up data in the shape of a logged stage. experiment.yaml says what was assumed.\nseed: 1\ntables:\n" + write("hot", m.hot, key)
+	text := "# Made-up data in the shape of a logged stage. experiment.yaml says what was assumed.\nseed: 1\n" +
+		"tables:\n" + write("hot", m.hot, key)
 	if m.Operator == "join" {
 		text += write("other", m.other, repeated(m.other))
 	}

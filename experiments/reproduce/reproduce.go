@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"skewlab/input"
+	"skewlab/internal/format"
+	"skewlab/internal/input"
 	"skewlab/results/diagnose"
-	"skewlab/results/report/terminal"
 )
 
 // Reproduction is an experiment that has been written.
@@ -44,20 +44,23 @@ func Write(d *diagnose.Diagnosis, dir string, cores int) (*Reproduction, error) 
 	case len(d.Findings) == 0:
 		return nil, input.Errorf("there is nothing to reproduce: the log has no finding")
 	case f == nil:
-		return nil, input.Errorf("there is nothing to reproduce: that takes a hot key in a SQL join, window or aggregate, and this log's main finding is %s. "+
-			"Without --reproduce, inspect says what to try", d.Findings[0].Kind)
+		return nil, input.Errorf("there is nothing to reproduce: that takes a hot key in a SQL join, "+
+			"window or aggregate, and this log's main finding is %s. Without --reproduce, inspect says what to try",
+			d.Findings[0].Kind)
 	}
 	m := newModel(f, cores)
 	experiment := m.experiment() // it adds to the assumptions
-	r := &Reproduction{*f.Stage, filepath.Join(dir, "experiment.yaml"), filepath.Join(dir, "dataset.yaml"), m.assumptions}
+	r := &Reproduction{f.Stage.ID, filepath.Join(dir, "experiment.yaml"), filepath.Join(dir, "dataset.yaml"), m.assumptions}
 	for _, path := range []string{r.Experiment, r.Dataset} {
 		if _, err := os.Lstat(path); err == nil {
 			return nil, input.Errorf("%s exists already; move it, or name another folder", path)
 		}
 	}
-	header := fmt.Sprintf("# Which cure works for the %s in stage %d?\n#\n# Assumed:\n", strings.ReplaceAll(string(f.Kind), "_", " "), r.Stage)
+	var header strings.Builder
+	fmt.Fprintf(&header, "# Which cure works for the %s in stage %d?\n#\n# Assumed:\n",
+		strings.ReplaceAll(string(f.Kind), "_", " "), r.Stage)
 	for _, text := range r.Assumptions {
-		header += terminal.Wrap("# - ", "#   ", text)
+		header.WriteString(format.Wrap("# - ", "#   ", text))
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, input.Errorf("--reproduce: %v", err)
@@ -65,7 +68,7 @@ func Write(d *diagnose.Diagnosis, dir string, cores int) (*Reproduction, error) 
 	if err := create(r.Dataset, m.dataset()); err != nil {
 		return nil, err
 	}
-	if err := create(r.Experiment, header+experiment); err != nil {
+	if err := create(r.Experiment, header.String()+experiment); err != nil {
 		return nil, errors.Join(err, os.Remove(r.Dataset))
 	}
 	return r, nil
@@ -85,9 +88,11 @@ func create(path, text string) error {
 
 // String tells the user what was written, and what to do next.
 func (r *Reproduction) String() string {
-	text := fmt.Sprintf("Wrote an experiment with the shape of stage %d. Assumed:\n", r.Stage)
+	var text strings.Builder
+	fmt.Fprintf(&text, "Wrote an experiment with the shape of stage %d. Assumed:\n", r.Stage)
 	for _, assumption := range r.Assumptions {
-		text += terminal.Wrap("  - ", "    ", assumption)
+		text.WriteString(format.Wrap("  - ", "    ", assumption))
 	}
-	return text + fmt.Sprintf("\n  skewlab plan %s\n  skewlab run %[1]s\n", terminal.Shell(terminal.Plain(r.Experiment)))
+	return text.String() + fmt.Sprintf("\n  skewlab plan %s\n  skewlab run %[1]s\n",
+		format.Shell(format.Plain(r.Experiment)))
 }

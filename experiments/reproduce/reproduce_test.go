@@ -10,14 +10,16 @@ import (
 	"testing"
 
 	"skewlab/experiments"
-	"skewlab/input"
+	"skewlab/experiments/spec"
+	"skewlab/internal/input"
+	"skewlab/internal/testfiles"
 	"skewlab/results/diagnose"
 	"skewlab/results/eventlog"
 )
 
 func diagnosis(t *testing.T, name string) *diagnose.Diagnosis {
 	t.Helper()
-	app, err := eventlog.Read("../../../shared/eventlogs/known-cause/" + name)
+	app, err := eventlog.Read(testfiles.KnownCause(name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,11 +37,11 @@ func plan(t *testing.T, d *diagnose.Diagnosis, cores int) (arms []string, files 
 		text, _ := os.ReadFile(path)
 		files += string(text)
 	}
-	e, err := experiments.Load(r.Experiment)
+	e, err := spec.Load(r.Experiment)
 	if err != nil {
 		t.Fatalf("%v in:\n%s", err, files)
 	}
-	p, err := e.Plan(nil)
+	p, err := experiments.NewPlan(e, nil)
 	if err != nil {
 		t.Fatalf("%v in:\n%s", err, files)
 	}
@@ -63,38 +65,46 @@ func TestKnownCauses(t *testing.T) {
 		"case-18.zstd":        {"query=ranges query=spread-after", "PARTITION BY k ORDER"},
 	} {
 		arms, files := plan(t, diagnosis(t, name), 2)
-		if strings.Join(arms, " ") != want.arms || !strings.Contains(files, want.holds) || strings.Contains(files, "orders") || strings.Contains(files, "nightly") {
+		if strings.Join(arms, " ") != want.arms || !strings.Contains(files, want.holds) ||
+			strings.Contains(files, "orders") || strings.Contains(files, "nightly") {
 			t.Errorf("%s: arms %v in:\n%s", name, arms, files)
 		}
 	}
 }
 
 func TestEveryShapePlansAndStaysSmall(t *testing.T) {
-	obstacles := []diagnose.AQE{diagnose.Split, diagnose.Disabled, diagnose.JoinInput, diagnose.BelowThreshold, diagnose.SizesHidden, diagnose.ExtraShuffle, diagnose.OnePiece}
-	sides := []diagnose.Side{{}, {Rows: 9e11, Bytes: 9e15, MemoryBytes: 1e6, HotRows: 9e9, HotBytes: 9e13}, {Rows: 10, Bytes: 90, HotRows: 10, HotBytes: 90}}
+	obstacles := []diagnose.AQE{diagnose.Split, diagnose.Disabled, diagnose.JoinInput, diagnose.BelowThreshold,
+		diagnose.SizesHidden, diagnose.ExtraShuffle, diagnose.OnePiece}
+	sides := []diagnose.Side{{}, {Rows: 9e11, Bytes: 9e15, MemoryBytes: 1e6, HotRows: 9e9, HotBytes: 9e13},
+		{Rows: 10, Bytes: 90, HotRows: 10, HotBytes: 90}}
 	n := 0
 	for _, kind := range []string{"inner", "left", "right", "full", "semi", "anti", "window", "aggregate"} {
 		for _, hotRight := range []bool{false, true} {
 			for _, obstacle := range obstacles {
-				if n++; testing.Short() && n%5 != 0 {
+				n++
+				if testing.Short() && n%5 != 0 {
 					continue
 				}
 				shape := &diagnose.Shape{
-					Operator: "join", JoinType: kind, HotRight: hotRight, Hot: sides[n%3], Other: sides[n/3%3], Partitions: int64(n * n), MadeRows: int64(n%2) * 1e12,
-					Adaptive: obstacle != diagnose.Disabled, SkewJoin: true, Threshold: 256 << 20, Advisory: 64 << 20, Factor: 5, Obstacles: []diagnose.AQE{obstacle},
+					Operator: "join", JoinType: kind, HotRight: hotRight, Hot: sides[n%3], Other: sides[n/3%3],
+					Partitions: int64(n * n), MadeRows: int64(n%2) * 1e12,
+					Adaptive: obstacle != diagnose.Disabled, SkewJoin: true, Threshold: 256 << 20, Advisory: 64 << 20,
+					Factor: 5, Obstacles: []diagnose.AQE{obstacle},
 				}
 				if kind == "window" || kind == "aggregate" {
 					shape.Operator, shape.JoinType, shape.HotRight = kind, "", false
 				} else if !shape.CanSplit() {
 					shape.Obstacles = append(shape.Obstacles, diagnose.JoinSide)
 				}
-				f, cores := &diagnose.Finding{Kind: diagnose.KeySkew, Stage: new(1), Shape: shape}, 1<<(n%8)
+				f := &diagnose.Finding{Kind: diagnose.KeySkew, Stage: &diagnose.StageFigures{ID: 1}, Shape: shape}
+				cores := 1 << (n % 8)
 				t.Run(fmt.Sprint(kind, hotRight, obstacle), func(t *testing.T) {
 					arms, _ := plan(t, &diagnose.Diagnosis{Findings: []*diagnose.Finding{f}}, cores)
 					if len(arms) == 0 || !shape.CanSplit() && slices.Contains(arms, "aqe=skew-join") {
 						t.Errorf("arms: %v", arms)
 					}
-					if m := newModel(f, cores); m.hot.rows*(bareRowBytes+m.hot.payload) > 256<<20 || m.share*float64(m.partitions) < 9 {
+					m := newModel(f, cores)
+					if m.hot.rows*(bareRowBytes+m.hot.payload) > 256<<20 || m.share*float64(m.partitions) < 9 {
 						t.Errorf("%+v", m)
 					}
 				})
@@ -109,7 +119,8 @@ func TestRefusals(t *testing.T) {
 	if err := os.WriteFile(mine, []byte("mine"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]string{"case-01": "exists already", "case-05.lzf": "no finding", "case-19.zstd": "main finding is heap_oom"} {
+	for name, want := range map[string]string{"case-01": "exists already", "case-05.lzf": "no finding",
+		"case-19.zstd": "main finding is heap_oom"} {
 		_, err := Write(diagnosis(t, name), dir, 2)
 		if refusal, ok := errors.AsType[*input.Error](err); !ok || !strings.Contains(refusal.Message, want) {
 			t.Errorf("%s: %v", name, err)

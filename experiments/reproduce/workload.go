@@ -14,11 +14,12 @@ func work(inputs string) string {
 
 // queries writes the variable `query` from names and SQL in turn.
 func queries(pairs ...string) string {
-	text := "query:"
+	var text strings.Builder
+	text.WriteString("query:")
 	for i := 0; i < len(pairs); i += 2 {
-		text += "\n  - name: " + pairs[i] + "\n    sql: |\n" + strings.TrimSuffix(indent("      ", pairs[i+1]), "\n")
+		text.WriteString("\n  - name: " + pairs[i] + "\n    sql: |\n" + block("      ", pairs[i+1]))
 	}
-	return text
+	return text.String()
 }
 
 // workload returns the lines under `workload`, the baseline's SQL if it has its own, and the entries of `vary`.
@@ -40,7 +41,8 @@ func (m *model) workload() (lines []string, query string, cures []string) {
 
 // columns lists what a joined row hashes, and the payloads that it carries along.
 func (m *model) columns() (hashed string, carried []string) {
-	if hashed = "hot.id, hot.v"; m.hot.payload > 0 {
+	hashed = "hot.id, hot.v"
+	if m.hot.payload > 0 {
 		carried = append(carried, "hot.payload")
 	}
 	if m.filters() {
@@ -110,10 +112,12 @@ func (m *model) joinWithAggregate() (query string, cures []string) {
 	if m.CanSplit() {
 		salted := m.from(
 			fmt.Sprintf("(SELECT *, IF(k = %d, pmod(id, 16), 0) AS salt FROM hot) AS hot", m.hotKey()),
-			fmt.Sprintf("(SELECT *, explode(IF(k = %d, sequence(0L, 15L), array(0L))) AS salt FROM %s) AS other", m.hotKey(), other))
+			fmt.Sprintf("(SELECT *, explode(IF(k = %d, sequence(0L, 15L), array(0L))) AS salt FROM %s) AS other",
+				m.hotKey(), other))
 		arms = append(arms, "salted", write("", salted+" AND hot.salt = other.salt"))
 	} else { // copies of the other side would count as unmatched
-		arms = append(arms, "spread-after", write("", "FROM (SELECT /*+ REPARTITION(16) */ struct(hot.*) AS hot, struct(other.*) AS other\n"+m.from("hot", other)+")"))
+		arms = append(arms, "spread-after", write("", "FROM (SELECT /*+ REPARTITION(16) */ struct(hot.*) AS hot, "+
+			"struct(other.*) AS other\n"+m.from("hot", other)+")"))
 	}
 	if m.CanBroadcast() {
 		arms = append(arms, "broadcast", write("/*+ BROADCAST(other) */ ", m.from("hot", other)))
@@ -123,7 +127,8 @@ func (m *model) joinWithAggregate() (query string, cures []string) {
 
 func (m *model) filterByHot() (query string, cures []string) {
 	const list = "SELECT other.id\n"
-	return list + m.from("hot", "other"), []string{queries("deduplicated", list+m.from("(SELECT DISTINCT k FROM hot) AS hot", "other"))}
+	deduplicated := list + m.from("(SELECT DISTINCT k FROM hot) AS hot", "other")
+	return list + m.from("hot", "other"), []string{queries("deduplicated", deduplicated)}
 }
 
 func (m *model) window() (query string, cures []string) {
@@ -151,7 +156,9 @@ func (m *model) aggregate() (query string, cures []string) {
 	m.hot.payload = 16
 	folded := "aggregate(collect_list(payload), 0L, (total, item) -> total + crc32(" + work("item") + "))"
 	salted := func(salt int) string {
-		return fmt.Sprintf("SELECT k, sum(work) AS work\nFROM (\n  SELECT k, %s AS work\n  FROM hot GROUP BY k, IF(k = 0, pmod(id, %d), 0)\n)\nGROUP BY k", folded, salt)
+		return fmt.Sprintf("SELECT k, sum(work) AS work\nFROM (\n  SELECT k, %s AS work\n  FROM hot GROUP BY k, "+
+			"IF(k = 0, pmod(id, %d), 0)\n)\nGROUP BY k", folded, salt)
 	}
-	return "SELECT k, " + folded + " AS work\nFROM hot GROUP BY k", []string{queries("salted-8", salted(8), "salted-32", salted(32))}
+	return "SELECT k, " + folded + " AS work\nFROM hot GROUP BY k",
+		[]string{queries("salted-8", salted(8), "salted-32", salted(32))}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"skewlab/results"
+	"skewlab/results/metric"
 	"skewlab/results/stats"
 )
 
@@ -13,41 +14,54 @@ const (
 	recent    = 5   // launches that speak for the next
 )
 
-// clock predicts how long launches take, in milliseconds. Before any has run, it says next to nothing.
+// clock predicts how long launches take, in milliseconds. Before any has run, it gives each step 1 ms, so that anything fits.
 type clock struct {
 	trial    []float64 // by arm
 	overhead float64   // of a launch: its start, its end and the slowness of its first executions
 }
 
 func newClock(run *results.Run) clock {
-	c := clock{trial: make([]float64, len(run.Arms))}
+	c := clock{trial: trialTimes(run)}
+	c.overhead = c.launchOverhead(run)
+	return c
+}
+
+// trialTimes gives each arm the median of its last trials, or else its last warm-up, or else the other arms' median.
+func trialTimes(run *results.Run) []float64 {
+	times := make([]float64, len(run.Arms))
 	index := results.IndexArms(run.Arms)
 	counted, warmup := make([][]float64, len(run.Arms)), make([]float64, len(run.Arms))
 	for i, t := range slices.Backward(run.Trials) {
-		// A JVM's first execution says little of the others, and alone it would end a run that fits.
+		// A JVM's first execution is so slow that a run which fits its budget would seem not to.
 		first := i == 0 || run.Trials[i-1].Launch != t.Launch
-		switch arm := index.Find(t.Arm, t.Cell); {
+		arm := index.Find(t.Arm, t.Cell)
+		switch {
 		case arm < 0:
 		case t.Status == results.OK && len(counted[arm]) < 2*recent:
-			counted[arm] = append(counted[arm], t.Metrics[results.RuntimeMS])
+			counted[arm] = append(counted[arm], t.Metrics[metric.RuntimeMS])
 		case t.Status == results.Warmup && warmup[arm] == 0 && !first:
-			warmup[arm] = t.Metrics[results.RuntimeMS]
+			warmup[arm] = t.Metrics[metric.RuntimeMS]
 		}
 	}
 	var known []float64
-	for arm := range c.trial {
-		if c.trial[arm] = warmup[arm]; len(counted[arm]) > 0 {
-			c.trial[arm] = stats.Median(counted[arm])
+	for arm := range times {
+		times[arm] = warmup[arm]
+		if len(counted[arm]) > 0 {
+			times[arm] = stats.Median(counted[arm])
 		}
-		if c.trial[arm] > 0 {
-			known = append(known, c.trial[arm])
-		}
-	}
-	for arm := range c.trial {
-		if c.trial[arm] == 0 {
-			c.trial[arm] = stats.Median(known)
+		if times[arm] > 0 {
+			known = append(known, times[arm])
 		}
 	}
+	for arm := range times {
+		if times[arm] == 0 {
+			times[arm] = stats.Median(known)
+		}
+	}
+	return times
+}
+
+func (c clock) launchOverhead(run *results.Run) float64 {
 	// A failed step may have taken any time, and later steps none.
 	troubled := map[int]bool{}
 	for _, t := range run.Trials {
@@ -67,13 +81,12 @@ func newClock(run *results.Run) clock {
 		}
 		overheads = append(overheads, overhead)
 	}
-	c.overhead = stats.Median(overheads)
 	if len(overheads) == 0 && len(run.Launches) == 1 && len(troubled) == 0 {
 		// A first launch that was cut still shows what starting one costs.
 		steps := run.Launches[0].Steps
-		c.overhead = max(0, float64(run.Launches[0].WallMS)-c.steps(steps[:min(len(run.Trials), len(steps))]))
+		return max(0, float64(run.Launches[0].WallMS)-c.steps(steps[:min(len(run.Trials), len(steps))]))
 	}
-	return c
+	return stats.Median(overheads)
 }
 
 func (c clock) step(arm int, kind results.StepKind) float64 {

@@ -30,13 +30,13 @@ var (
 const (
 	mostQuick   = 6 // quick launches after which thorough ones are preferred
 	mostWarmups = 20
-	patience    = 4 // launches that may bring an arm nothing before it is given up
+	mostWasted  = 4 // launches that may bring an arm nothing before it is given up
 )
 
 // stalled says that an arm's launches end well and yet bring it no nearer to a verdict.
 func (s *state) stalled(arm int) bool {
 	st := s.arms[arm]
-	return !st.Settled && s.turns[arm] >= patience && (st.Launches == 0 || st.Unchecked)
+	return !st.Settled && s.turns[arm] >= mostWasted && (st.Launches == 0 || st.Unchecked)
 }
 
 // groups gives the arms that are worth another launch.
@@ -48,7 +48,7 @@ func (s *state) groups() []group {
 	var groups []group
 	index := map[key]int{}
 	for arm, st := range s.arms {
-		if !st.Valid || st.Baseline == arm || s.stalled(arm) || st.Unspent < 1e-9 || st.Settled && st.Contest == 0 {
+		if !st.Valid || st.Baseline == arm || s.stalled(arm) || st.Unspent < 1e-9 || st.Settled && st.SaltLaunches == 0 {
 			continue
 		}
 		k := key{with: s.run.Arms[arm].Startup}
@@ -75,13 +75,14 @@ func (s *state) plan(all group, budget float64) group {
 	fits := func(g group, launches int) bool {
 		return slack*s.cost(g)*float64(max(launches-s.launches(g), 1)) <= budget
 	}
-	warmups, contest := 0, 0
+	warmups, saltLaunches := 0, 0
 	for _, arm := range all.arms {
-		warmups, contest = max(warmups, s.arms[arm].Warmups), max(contest, s.arms[arm].Contest)
+		warmups, saltLaunches = max(warmups, s.arms[arm].Warmups), max(saltLaunches, s.arms[arm].SaltLaunches)
 	}
-	// with is the open arms in a shape, joined by the rival salt factors if their contest can be decided.
-	with := func(sh shape) group {
-		if all.shape, open.shape = sh, sh; contest > 0 && fits(all, contest) {
+	// shaped is the open arms in a shape. The settled salt factors join them, if the budget can show which is best.
+	shaped := func(sh shape) group {
+		all.shape, open.shape = sh, sh
+		if saltLaunches > 0 && fits(all, saltLaunches) {
 			return all
 		}
 		return open
@@ -90,14 +91,15 @@ func (s *state) plan(all group, budget float64) group {
 		return slices.ContainsFunc(open.arms, func(arm int) bool { return holds(s.arms[arm]) })
 	}
 	if s.cold {
-		return with(coldShape)
+		return shaped(coldShape)
 	}
 	if warmups >= thorough.warmups {
 		drifting := some(func(st verdict.Standing) bool { return st.Drifting })
-		if longer := with(shape{2 * warmups, thorough.blocks}); drifting && longer.warmups <= mostWarmups && fits(longer, 2*verdict.MinLaunches) {
+		longer := shaped(shape{2 * warmups, thorough.blocks})
+		if drifting && longer.warmups <= mostWarmups && fits(longer, 2*verdict.MinLaunches) {
 			return longer
 		}
-		return with(shape{warmups, thorough.blocks})
+		return shaped(shape{warmups, thorough.blocks})
 	}
 	promising := some(func(st verdict.Standing) bool {
 		return st.Launches == 0 || st.Lead > verdict.ClearLead && st.Launches < mostQuick
@@ -108,13 +110,14 @@ func (s *state) plan(all group, budget float64) group {
 	if hopeful {
 		wanted *= 2
 	}
-	if g := with(thorough); !promising && len(g.arms) > 0 && fits(g, wanted) {
+	g := shaped(thorough)
+	if !promising && len(g.arms) > 0 && fits(g, wanted) {
 		return g
 	}
 	open.shape = quick
 	// Launches of the control alone still narrow the noise floor, which is all that it is for.
-	floor := len(s.arms) == 2 && s.run.Arms[1].Name == results.Control
-	if !hopeful && !floor && s.launches(open) >= verdict.MinLaunches {
+	onlyControl := len(s.arms) == 2 && s.run.Arms[1].Name == results.Control
+	if !hopeful && !onlyControl && s.launches(open) >= verdict.MinLaunches {
 		return group{}
 	}
 	return open

@@ -94,9 +94,10 @@ func (s *state) withLooks(round []results.Launch, g group, later int) []results.
 		n := s.series(arm, g.shape) + 1
 		part := spend(n, n+later)
 		if part > 0 && g.shape == quick && later > 1 && s.arms[arm].Lead > verdict.ClearLead {
-			part = max(part, eager)
+			part = max(part, clearLeadPart)
 		}
-		if share := part * s.arms[arm].Unspent; share > 0 {
+		share := part * s.arms[arm].Unspent
+		if share > 0 {
 			last.Looks = append(last.Looks, results.Look{Arm: arm, Share: share, Among: among})
 		}
 	}
@@ -109,8 +110,8 @@ var lookAt = []int{verdict.MinLaunches, 4, 5, 6, 9, 14, 20, 30, 45, 70, 100, 150
 // reserve is the part of an arm's remaining alpha that is kept for a resumed run.
 const reserve = 0.1
 
-// eager is the least part of its remaining alpha for an arm with a clear lead, which needs no long series.
-const eager = 0.4
+// clearLeadPart is the least part of its remaining alpha for an arm with a clear lead, which needs no long series.
+const clearLeadPart = 0.4
 
 // spend is the part of an arm's remaining alpha for the look after launch n, of an expected `last`.
 func spend(n, last int) float64 {

@@ -1,5 +1,5 @@
 // Package schedule picks a run's next launch from what the run has shown so far. It is pure: the
-// same run gives the same launch. docs/verdicts.md explains its choices.
+// same run gives the same launch. docs/method.md explains its choices.
 package schedule
 
 import (
@@ -10,17 +10,19 @@ import (
 	"time"
 
 	"skewlab/results"
+	"skewlab/results/metric"
 	"skewlab/results/verdict"
 )
 
 // Next gives the next launch, or nil and why the run stops.
 func Next(run *results.Run) (next *results.Launch, stop string) {
 	s := newState(run)
-	if queue := s.queue(); len(queue) > 0 {
+	queue := s.queue()
+	if len(queue) > 0 {
 		if s.clock.launch(queue[0]) > s.left {
 			return nil, s.outOfBudget(s.groups())
 		}
-		return s.first(queue), ""
+		return s.enqueue(queue), ""
 	}
 	groups := s.groups()
 	if len(groups) == 0 {
@@ -36,10 +38,11 @@ func Next(run *results.Run) (next *results.Launch, stop string) {
 		}
 		// A smaller last launch is worth more than time left over.
 		for ; len(g.arms) > 0; g = s.smaller(g) {
-			if cost := s.cost(g); cost*slack <= s.left {
+			cost := s.cost(g)
+			if cost*slack <= s.left {
 				// Alpha is kept only for launches that will fit even if this one runs late.
 				later := s.roundsIn(s.left-slack*slack*cost, affordable)
-				return s.first(s.withLooks(s.round(g), g, later)), ""
+				return s.enqueue(s.withLooks(s.round(g), g, later)), ""
 			}
 		}
 	}
@@ -99,19 +102,23 @@ const (
 )
 
 func newState(run *results.Run) *state {
-	s := &state{run: run, arms: verdict.Standings(run), turns: make([]int, len(run.Arms)), clock: newClock(run), left: float64(run.Measure.BudgetMS - run.SpentMS())}
+	s := &state{
+		run: run, arms: verdict.Standings(run), turns: make([]int, len(run.Arms)),
+		clock: newClock(run), left: float64(run.Measure.BudgetMS - run.SpentMS()),
+	}
 	counted := make([]int, len(run.Arms))
-	upset := map[int]bool{} // such a launch is no turn, since it says nothing of an arm
+	wasDisturbed := map[int]bool{} // such a launch is no turn, since it says nothing of an arm
 	for _, t := range run.Trials {
 		if t.Status == results.Disturbed {
-			if upset[t.Launch] = true; t.Launch == len(run.Launches) {
+			wasDisturbed[t.Launch] = true
+			if t.Launch == len(run.Launches) {
 				s.disturbed = append(s.disturbed, t)
 			}
 		}
 	}
 	for i, launch := range run.Launches {
 		for _, step := range launch.Steps {
-			if launch.Cut == "" && !upset[launch.Number] && counted[step.Arm] <= i {
+			if launch.Cut == "" && !wasDisturbed[launch.Number] && counted[step.Arm] <= i {
 				s.turns[step.Arm]++
 				counted[step.Arm] = i + 1
 			}
@@ -122,9 +129,10 @@ func newState(run *results.Run) *state {
 		s.cold = true
 	case "warm":
 	default:
-		first := slices.IndexFunc(run.Trials, func(t results.Trial) bool { return t.Status == results.OK || t.Status == results.Warmup })
+		ran := func(t results.Trial) bool { return t.Status == results.OK || t.Status == results.Warmup }
+		first := slices.IndexFunc(run.Trials, ran)
 		s.probing = first < 0 && run.Measure.BudgetMS > probeBudget
-		s.cold = s.probing || first >= 0 && run.Trials[first].Metrics[results.RuntimeMS] >= longJob
+		s.cold = s.probing || first >= 0 && run.Trials[first].Metrics[metric.RuntimeMS] >= longJob
 	}
 	return s
 }
@@ -138,7 +146,8 @@ func (s *state) queue() []results.Launch {
 		invalid := func(step results.Step) bool {
 			return step.Arm < 0 || step.Arm >= len(s.arms) || !s.arms[step.Arm].Valid
 		}
-		return len(l.Steps) == 0 || slices.ContainsFunc(l.Steps, invalid) || s.cold != (l.Steps[0].Kind == results.MeasureStep)
+		return len(l.Steps) == 0 || slices.ContainsFunc(l.Steps, invalid) ||
+			s.cold != (l.Steps[0].Kind == results.MeasureStep)
 	})
 }
 
@@ -149,7 +158,8 @@ func (s *state) blockIsLost() bool {
 		return false
 	}
 	lost := s.disturbed[0]
-	return lost.Arm == results.Baseline || !slices.ContainsFunc(s.run.Trials, func(t results.Trial) bool { return t.Block == lost.Block && t.Status == results.OK })
+	kept := func(t results.Trial) bool { return t.Block == lost.Block && t.Status == results.OK }
+	return lost.Arm == results.Baseline || !slices.ContainsFunc(s.run.Trials, kept)
 }
 
 // lostBlocks is the number of the last launch's blocks that were disturbed.
@@ -159,11 +169,13 @@ func (s *state) lostBlocks() int {
 
 // lastCounted reports whether any trial of the last launch counts.
 func (s *state) lastCounted() bool {
-	return slices.ContainsFunc(s.run.Trials, func(t results.Trial) bool { return t.Launch == len(s.run.Launches) && t.Status == results.OK })
+	return slices.ContainsFunc(s.run.Trials, func(t results.Trial) bool {
+		return t.Launch == len(s.run.Launches) && t.Status == results.OK
+	})
 }
 
-// first makes the first of some launches the next one, with the others in its queue.
-func (s *state) first(launches []results.Launch) *results.Launch {
+// enqueue makes the first of some launches the next one, with the others in its queue.
+func (s *state) enqueue(launches []results.Launch) *results.Launch {
 	next := launches[0]
 	next.Number = len(s.run.Launches) + 1
 	if len(launches) > 1 {
@@ -177,7 +189,8 @@ func (s *state) affordable(groups []group) []group {
 	var kept []group
 	left := s.left
 	for _, g := range groups {
-		if least := s.leastCost(g); least <= left {
+		least := s.leastCost(g)
+		if least <= left {
 			kept, left = append(kept, g), left-least
 		}
 	}
@@ -190,12 +203,13 @@ func (s *state) smaller(g group) group {
 		g.blocks--
 		return g
 	}
-	least := slices.MinFunc(g.arms, func(a, b int) int { return cmp.Compare(s.hope(a), s.hope(b)) })
+	least := slices.MinFunc(g.arms, func(a, b int) int { return cmp.Compare(s.lead(a), s.lead(b)) })
 	g.arms = slices.DeleteFunc(slices.Clone(g.arms), func(arm int) bool { return arm == least })
 	return g
 }
 
-func (s *state) hope(arm int) float64 {
+// lead is how near an arm is to a verdict. One that has its verdict comes last.
+func (s *state) lead(arm int) float64 {
 	if s.arms[arm].Settled {
 		return math.Inf(-1)
 	}
@@ -216,7 +230,7 @@ func (s *state) leastCost(g group) float64 {
 func (s *state) clearLeads(g group) int {
 	n := 0
 	for _, arm := range g.arms {
-		if s.hope(arm) > verdict.ClearLead {
+		if s.lead(arm) > verdict.ClearLead {
 			n++
 		}
 	}
@@ -238,6 +252,7 @@ func (s *state) roundsIn(ms float64, groups []group) int {
 	return max(0, 1+int(math.Floor((ms-last)/whole)))
 }
 
+// finished says why no arm is worth another launch.
 func (s *state) finished() string {
 	valid, open, stalled := 0, 0, 0
 	for arm, st := range s.arms {
@@ -256,7 +271,8 @@ func (s *state) finished() string {
 	case stalled > 0:
 		return "launches keep ending without the trials or checksums that a verdict needs"
 	case open > 0:
-		return "the differences still open are small enough to be warm-up, and the budget left is too short for longer launches"
+		return "the differences still open are small enough to be warm-up, " +
+			"and the budget left is too short for longer launches"
 	}
 	return "every arm is settled"
 }
@@ -274,9 +290,11 @@ func (s *state) outOfBudget(groups []group) string {
 	}
 	tooSmall := fmt.Sprintf("the budget of %s is too small for any verdict", duration(float64(s.run.Measure.BudgetMS)))
 	if slices.Max(s.clock.trial) == 0 {
-		return fmt.Sprintf("%s; it ended before a trial could be timed, and a verdict takes %d launches", tooSmall, verdict.MinLaunches)
+		return fmt.Sprintf("%s; it ended before a trial could be timed, and a verdict takes %d launches", tooSmall,
+			verdict.MinLaunches)
 	}
-	return fmt.Sprintf("%s; the first would take a budget of about %s", tooSmall, (duration(needed) + 10*time.Second).Truncate(10*time.Second))
+	roundedUp := (duration(needed) + 10*time.Second).Truncate(10 * time.Second)
+	return fmt.Sprintf("%s; the first would take a budget of about %s", tooSmall, roundedUp)
 }
 
 func duration(ms float64) time.Duration { return time.Duration(ms * float64(time.Millisecond)) }

@@ -10,6 +10,7 @@ import (
 
 	"skewlab/experiments/schedule"
 	"skewlab/results"
+	"skewlab/results/metric"
 	"skewlab/results/verdict"
 )
 
@@ -60,16 +61,19 @@ func TestCostIsWhatTheClearestRunTakes(t *testing.T) {
 		launches, executions := schedule.Cost(run)
 		w := quiet(1000, 100, 100)
 		w.noise = lognormal(0.001)
-		if stop := w.carryOut(run, 1); stop != "every arm is settled" {
+		stop := w.runToEnd(run, 1)
+		if stop != "every arm is settled" {
 			t.Errorf("%s: stopped because %s", mode, stop)
 		}
 		for _, launch := range run.Launches {
 			launches, executions = launches-1, executions-len(launch.Steps)
 		}
 		if launches != 0 || executions != 0 || schedule.Remaining(run) != 0 {
-			t.Errorf("%s: Cost is off by %d launches and %d executions, with %s left", mode, launches, executions, schedule.Remaining(run))
+			t.Errorf("%s: Cost is off by %d launches and %d executions, with %s left", mode, launches, executions,
+				schedule.Remaining(run))
 		}
-		if got := []int{count(run.Launches, 0, results.CheckStep), count(run.Launches, 1, results.CheckStep)}; !slices.Equal(got, []int{2, 1}) {
+		got := []int{count(run.Launches, 0, results.CheckStep), count(run.Launches, 1, results.CheckStep)}
+		if !slices.Equal(got, []int{2, 1}) {
 			t.Errorf("%s: the baseline and the arm were checked %v times", mode, got)
 		}
 	}
@@ -82,7 +86,7 @@ func TestLaunchesHoldOneStartupAndBlocksOneTrialAnArm(t *testing.T) {
 		arm.Cell = results.Cell{"size": "large"}
 		run.Arms = append(run.Arms, arm)
 	}
-	quiet(1000, 500, 600, 2000, 4000, 2000).carryOut(run, 1)
+	quiet(1000, 500, 600, 2000, 4000, 2000).runToEnd(run, 1)
 	wantVerdicts(t, run, verdict.Better, verdict.Better, verdict.Worse, verdict.Same)
 
 	shapes, blocks := map[int][]results.Step{}, map[int]map[int]int{}
@@ -118,7 +122,7 @@ func TestInvalidArmsStopAndTheOthersGoOn(t *testing.T) {
 	run, w := newRun(4, 0.05, time.Hour), quiet(1000, 500, 100, 100)
 	w.fails = func(arm int) bool { return arm == 2 }
 	w.rows = func(arm int) int64 { return int64(100 - arm/3) }
-	w.carryOut(run, 1)
+	w.runToEnd(run, 1)
 	wantVerdicts(t, run, verdict.Better, verdict.Invalid, verdict.Invalid)
 	if n := count(run.Launches[1:], 2, results.MeasureStep) + count(run.Launches[1:], 3, results.MeasureStep); n > 0 {
 		t.Errorf("invalid arms ran %d more times", n)
@@ -129,7 +133,8 @@ func TestAFailedBaselineEndsItsCell(t *testing.T) {
 	for _, mode := range []string{"warm", "auto"} {
 		run, w := newRun(3, 0.05, time.Hour), quiet(1000, 500, 500)
 		run.Measure.Mode, w.fails = mode, func(arm int) bool { return arm == 0 }
-		if stop := w.carryOut(run, 1); len(run.Launches) != 1 || !strings.Contains(stop, "no valid arm") {
+		stop := w.runToEnd(run, 1)
+		if len(run.Launches) != 1 || !strings.Contains(stop, "no valid arm") {
 			t.Errorf("%s: %d launches, then %q", mode, len(run.Launches), stop)
 		}
 		wantVerdicts(t, run, verdict.Invalid, verdict.Invalid)
@@ -140,10 +145,11 @@ func TestAutoRunsOnlyLongJobsCold(t *testing.T) {
 	for ms, cold := range map[float64]bool{1000: false, 600_000: true} {
 		run := newRun(2, 0.05, 8*time.Hour)
 		run.Measure.Mode = "auto"
-		quiet(ms, ms/2).carryOut(run, 1)
+		quiet(ms, ms/2).runToEnd(run, 1)
 		wantVerdicts(t, run, verdict.Better)
 		for _, launch := range run.Launches[1:] {
-			steps := slices.DeleteFunc(slices.Clone(launch.Steps), func(s results.Step) bool { return s.Kind == results.CheckStep })
+			steps := slices.DeleteFunc(slices.Clone(launch.Steps),
+				func(s results.Step) bool { return s.Kind == results.CheckStep })
 			if (len(steps) == 1) != cold || launch.Steps[0].Kind == results.CheckStep {
 				t.Errorf("%g ms: launch %d has the steps %v", ms, launch.Number, launch.Steps)
 			}
@@ -153,14 +159,14 @@ func TestAutoRunsOnlyLongJobsCold(t *testing.T) {
 
 func TestTooSmallABudgetSaysWhatItWouldTake(t *testing.T) {
 	run, w := newRun(2, 0.05, 90*time.Second), quiet(8000, 2000)
-	stop := w.carryOut(run, 1)
+	stop := w.runToEnd(run, 1)
 	_, wanted, _ := strings.Cut(stop, "too small for any verdict; the first would take a budget of about ")
 	budget, err := time.ParseDuration(wanted)
 	if err != nil || len(run.Launches) != 1 {
 		t.Fatalf("%d launches, then %q", len(run.Launches), stop)
 	}
 	run.Measure.BudgetMS = budget.Milliseconds()
-	w.carryOut(run, 1)
+	w.runToEnd(run, 1)
 	wantVerdicts(t, run, verdict.Better)
 }
 
@@ -180,33 +186,37 @@ func TestTheBudgetThatAReportNamesUsuallySettles(t *testing.T) {
 	named, settled := 0, 0
 	for seed := range uint64(60) {
 		run, w := newRun(2, 0.05, 2*time.Minute), world{noise: lognormal(0.05)}.with(2, 0.87)
-		w.carryOut(run, seed)
+		w.runToEnd(run, seed)
 		if more := verdict.Analyze(run).MoreBudgetMS; more > 0 {
 			run.Measure.BudgetMS += more
-			w.carryOut(run, seed)
-			if named++; verdicts(run)[0] == verdict.Better {
+			w.runToEnd(run, seed)
+			named++
+			if verdicts(run)[0] == verdict.Better {
 				settled++
 			}
 		}
 	}
-	if t.Logf("%d of %d", settled, named); named < 20 || settled < named*2/3 {
+	t.Logf("%d of %d", settled, named)
+	if named < 20 || settled < named*2/3 {
 		t.Errorf("a budget was named %d times, and was enough %d times", named, settled)
 	}
 }
 
 func TestLaunchesThatBringNothingAreGivenUp(t *testing.T) {
 	run := newRun(2, 0.05, time.Hour)
-	run.Measure.Objective = results.CPUMS // which this world's logs lack
-	if stop := quiet(1000, 500).carryOut(run, 1); len(run.Launches) > 5 || !strings.Contains(stop, "without the trials") {
+	run.Measure.Objective = metric.CPUMS // which this world's logs lack
+	stop := quiet(1000, 500).runToEnd(run, 1)
+	if len(run.Launches) > 5 || !strings.Contains(stop, "without the trials") {
 		t.Errorf("%d launches, then %q", len(run.Launches), stop)
 	}
 }
 
 func TestAnExactObjectiveSettlesAtOnce(t *testing.T) {
 	run, w := newRun(3, 0.05, time.Hour), quiet(1000, 1000, 1000)
-	run.Measure.Objective, w.allKinds = results.ShuffleWriteBytes, true
-	w.carryOut(run, 1)
-	if wantVerdicts(t, run, verdict.Same, verdict.Worse); len(run.Launches) != 1 {
+	run.Measure.Objective, w.allKinds = metric.ShuffleWriteBytes, true
+	w.runToEnd(run, 1)
+	wantVerdicts(t, run, verdict.Same, verdict.Worse)
+	if len(run.Launches) != 1 {
 		t.Errorf("it took %d launches", len(run.Launches))
 	}
 }
@@ -230,7 +240,8 @@ func TestAVerdictOnceGivenStands(t *testing.T) {
 			})
 			before := verdict.Analyze(run)
 			data, err := json.Marshal(run.Launches)
-			if run.Launches = nil; err != nil || json.Unmarshal(data, &run.Launches) != nil {
+			run.Launches = nil
+			if err != nil || json.Unmarshal(data, &run.Launches) != nil {
 				t.Fatal("launches do not survive JSON:", err)
 			}
 			if !reflect.DeepEqual(before, verdict.Analyze(run)) {
@@ -255,10 +266,11 @@ func TestOnlyASufficientSaltIsRecommended(t *testing.T) {
 		for seed := range uint64(20) {
 			run, w := saltFactor(time.Hour, lognormal(0.02), fastWarming)
 			w.ms = c.ms
-			w.carryOut(run, seed)
+			w.runToEnd(run, seed)
 			advice := verdict.Analyze(run).Recommendations[0]
-			if !slices.Contains(c.sufficient, advice.Arm) || !strings.Contains(advice.Reason, "shown to be within 5%") {
-				t.Errorf("%v, seed %d: %s: %s", c.ms, seed, advice.Arm, advice.Reason)
+			salt := advice.Reason.Salt
+			if !slices.Contains(c.sufficient, advice.Arm) || salt.Factor == "" || len(salt.Open) > 0 {
+				t.Errorf("%v, seed %d: %s: %+v", c.ms, seed, advice.Arm, salt)
 			}
 			if advice.Arm == c.sufficient[0] {
 				smallest++
@@ -276,7 +288,8 @@ func TestDisturbedBlocksAreRunAgain(t *testing.T) {
 		run.Measure.Mode = mode
 		// Five whole launches are more than an arm's patience. In the sixth, warm, only the last block suffers.
 		w.crowded = func(launch, step int) bool { return launch <= 5 || launch == 6 && step == 9 }
-		if stop := w.carryOut(run, 1); stop != "every arm is settled" {
+		stop := w.runToEnd(run, 1)
+		if stop != "every arm is settled" {
 			t.Errorf("%s: stopped because %s", mode, stop)
 		}
 		wantVerdicts(t, run, verdict.Better)
@@ -290,7 +303,8 @@ func TestTheLaunchThatMadeTheArchiveDoesNotEndARunThatFits(t *testing.T) {
 	run := newRun(2, 0.05, 115*time.Second)
 	w := quiet(1000, 500)
 	w.launchMS = 40_000
-	if stop := w.carryOut(run, 1); len(run.Launches) != 1 {
+	stop := w.runToEnd(run, 1)
+	if len(run.Launches) != 1 {
 		t.Fatalf("made %d launches, and stopped because %s", len(run.Launches), stop)
 	}
 	run.Launches[0].ArchiveMS = 13_000

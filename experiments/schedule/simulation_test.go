@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"skewlab/results"
+	"skewlab/results/metric"
 	"skewlab/results/stats"
 	"skewlab/results/verdict"
 )
@@ -40,14 +41,14 @@ func simulate(n int, setUp func() (*results.Run, world)) tally {
 	t := tally{runs: n}
 	for seed := range n {
 		run, w := setUp()
-		w.carryOut(run, uint64(seed))
+		w.runToEnd(run, uint64(seed))
 		report := verdict.Analyze(run)
 		if t.found == nil {
 			t.found = make([]int, len(run.Arms))
 		}
 		wrong := false
 		for i, c := range report.Comparisons {
-			truth, m := w.ms[i+1]/w.ms[0], c.Metrics[results.RuntimeMS]
+			truth, m := w.ms[i+1]/w.ms[0], c.Metrics[metric.RuntimeMS]
 			right := map[verdict.Verdict]bool{
 				verdict.Better: truth < 1, verdict.Worse: truth > 1, verdict.Same: math.Abs(truth-1) <= run.Measure.Threshold,
 			}
@@ -189,7 +190,9 @@ func TestNoEffectGivesNoVerdict(t *testing.T) {
 		for _, h := range hazards {
 			t.Run(fmt.Sprintf("%d arms/%s", arms, h.name), func(t *testing.T) {
 				t.Parallel()
-				y := simulate(runCount(128/arms), func() (*results.Run, world) { return newRun(arms, 0, budgetFor(21, arms)), h.with(arms, 1) })
+				y := simulate(runCount(128/arms), func() (*results.Run, world) {
+					return newRun(arms, 0, budgetFor(21, arms)), h.with(arms, 1)
+				})
 				t.Logf("false %.1f%%, covered %.1f%%", percent(y.wrong, y.runs), percent(y.covered, y.intervals))
 				y.holds(t)
 			})
@@ -203,7 +206,9 @@ func TestShortBudgetsAreNotFooledByWarmup(t *testing.T) {
 		for _, h := range hazards[len(hazards)-7:] {
 			t.Run(fmt.Sprintf("%d arms/%s", arms, h.name), func(t *testing.T) {
 				t.Parallel()
-				y := simulate(runCount(200), func() (*results.Run, world) { return newRun(arms, 0, budgetFor(3, arms)), h.with(arms, 1) })
+				y := simulate(runCount(200), func() (*results.Run, world) {
+					return newRun(arms, 0, budgetFor(3, arms)), h.with(arms, 1)
+				})
 				t.Logf("false %.1f%%, covered %.1f%%", percent(y.wrong, y.runs), percent(y.covered, y.intervals))
 				y.holds(t)
 			})
@@ -231,9 +236,11 @@ func TestControlAlone(t *testing.T) {
 		y := simulate(runCount(200), func() (*results.Run, world) {
 			run := newRun(2, 0, 90*time.Second)
 			run.Arms[1].Name, run.SetupMS = results.Control, 5000
-			return run, world{ms: []float64{ms, ms}, noise: autocorrelated(0.1), warming: warmsSlowly(isArm, fastWarming), launchMS: 5800, gapMS: 120}
+			return run, world{ms: []float64{ms, ms}, noise: autocorrelated(0.1),
+				warming: warmsSlowly(isArm, fastWarming), launchMS: 5800, gapMS: 120}
 		})
-		t.Logf("%g ms: false %.1f%%, covered %.1f%%, %.0f to %.0f s", ms, percent(y.wrong, y.runs), percent(y.covered, y.intervals), y.seconds[0], y.seconds[y.runs-1])
+		t.Logf("%g ms: false %.1f%%, covered %.1f%%, %.0f to %.0f s", ms, percent(y.wrong, y.runs),
+			percent(y.covered, y.intervals), y.seconds[0], y.seconds[y.runs-1])
 		y.holds(t)
 		if y.intervals < y.runs || stats.Median(y.seconds) < 70 || y.seconds[y.runs-1] > 90.1 {
 			t.Errorf("%g ms: %d of %d runs gave a noise floor, in %v s", ms, y.intervals, y.runs, y.seconds)
@@ -243,7 +250,8 @@ func TestControlAlone(t *testing.T) {
 
 func TestTenPercentIsFound(t *testing.T) {
 	for _, arms := range []int{2, 8} {
-		for name, warming := range map[string]func(int, int) float64{"warm alike": nil, "arms warm slowly": warmsSlowly(isArm, slowWarming)} {
+		for name, warming := range map[string]func(int, int) float64{"warm alike": nil,
+			"arms warm slowly": warmsSlowly(isArm, slowWarming)} {
 			for _, ratio := range []float64{0.9, 1.1} {
 				t.Run(fmt.Sprintf("%d arms/%s/%g", arms, name, ratio), func(t *testing.T) {
 					t.Parallel()
@@ -253,7 +261,8 @@ func TestTenPercentIsFound(t *testing.T) {
 						return newRun(arms, 0.05, time.Hour), w
 					})
 					t.Logf("found %.1f%%, false %.1f%%, covered %.1f%%, median %.0f s",
-						percent(y.found[1], y.runs), percent(y.wrong, y.runs), percent(y.covered, y.intervals), stats.Median(y.seconds))
+						percent(y.found[1], y.runs), percent(y.wrong, y.runs), percent(y.covered, y.intervals),
+						stats.Median(y.seconds))
 					y.holds(t)
 					atMost(t, "changes missed", y.runs-y.found[1], y.runs, 0.1)
 				})
@@ -267,7 +276,8 @@ func TestSameIsShownOnlyWhenTrue(t *testing.T) {
 		y := simulate(runCount(200), func() (*results.Run, world) {
 			return newRun(2, 0.05, budgetFor(21, 2)), world{noise: lognormal(0.02)}.with(2, ratio)
 		})
-		t.Logf("ratio %g: right %.1f%%, false %.1f%%, median %.0f s", ratio, percent(y.found[1], y.runs), percent(y.wrong, y.runs), stats.Median(y.seconds))
+		t.Logf("ratio %g: right %.1f%%, false %.1f%%, median %.0f s", ratio, percent(y.found[1], y.runs),
+			percent(y.wrong, y.runs), stats.Median(y.seconds))
 		y.holds(t)
 		if ratio == 1 {
 			atMost(t, "equal arms not shown the same", y.runs-y.found[1], y.runs, 0.05)
@@ -280,11 +290,11 @@ func TestLaunchesOfTheirOwnKeepTheErrorRate(t *testing.T) {
 		name, mode string
 		ms, ratio  float64
 		budget     time.Duration
-		missed     float64
+		missed     float64 // of real changes
 	}{
-		{"start-up setting, no effect", "warm", 1000, 1, 15 * time.Minute, 1},
+		{"start-up setting, no effect", "warm", 1000, 1, 15 * time.Minute, 0},
 		{"start-up setting, 10%", "warm", 1000, 0.9, 15 * time.Minute, 0.1},
-		{"40-minute job, no effect", "auto", 2_400_000, 1, 10 * time.Hour, 1},
+		{"40-minute job, no effect", "auto", 2_400_000, 1, 10 * time.Hour, 0},
 		{"40-minute job, 10%", "auto", 2_400_000, 0.9, 10 * time.Hour, 0.6},
 		{"40-minute job, 33%", "auto", 2_400_000, 0.67, 10 * time.Hour, 0.01},
 	} {
@@ -294,9 +304,12 @@ func TestLaunchesOfTheirOwnKeepTheErrorRate(t *testing.T) {
 				run.Measure.Mode, run.Arms[1].Startup = c.mode, 1
 				return run, world{noise: lognormal(0.05), launchMS: 10_000, ms: []float64{c.ms, c.ms * c.ratio}}
 			})
-			t.Logf("found %.1f%%, false %.1f%%, covered %.1f%%", percent(y.found[1], y.runs), percent(y.wrong, y.runs), percent(y.covered, y.intervals))
+			t.Logf("found %.1f%%, false %.1f%%, covered %.1f%%", percent(y.found[1], y.runs),
+				percent(y.wrong, y.runs), percent(y.covered, y.intervals))
 			y.holds(t)
-			atMost(t, "changes missed", y.runs-y.found[1], y.runs, c.missed)
+			if c.ratio != 1 { // with no effect, any verdict is a false one
+				atMost(t, "changes missed", y.runs-y.found[1], y.runs, c.missed)
+			}
 		})
 	}
 }
@@ -312,13 +325,15 @@ func TestSaltFactorSettlesWithinItsBudget(t *testing.T) {
 		{"quiet, arms warm slowly", lognormal(0.02), slowWarming, 0.01},
 		{"arm-by-launch 3%, arms warm slowly", armByLaunch(0.03, 0.03), slowWarming, 0.05},
 		// With more noise, four launches are too few to be sure of a verdict, but none may be false.
-		{"autocorrelated 15%, arms warm slowly", autocorrelated(0.15), slowWarming, 1},
-		{"lognormal 15%, arms warm slowly", lognormal(0.15), slowWarming, 1},
+		{"autocorrelated 15%, arms warm slowly", autocorrelated(0.15), slowWarming, 0.6},
+		{"lognormal 15%, arms warm slowly", lognormal(0.15), slowWarming, 0.89},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			y := simulate(runCount(200), func() (*results.Run, world) { return saltFactor(210*time.Second, c.noise, c.warming) })
-			t.Logf("salt=8 better %.1f%%, salt=32 %.1f%%, covered %.1f%%, median %.0f s, 90th percentile %.0f s", percent(y.found[2], y.runs),
-				percent(y.found[3], y.runs), percent(y.covered, y.intervals), stats.Median(y.seconds), y.seconds[y.runs*9/10])
+			runs := max(*runsFlag, 200) // with few, chance would excuse missing every time
+			y := simulate(runs, func() (*results.Run, world) { return saltFactor(210*time.Second, c.noise, c.warming) })
+			t.Logf("salt=8 better %.1f%%, salt=32 %.1f%%, covered %.1f%%, median %.0f s, 90th percentile %.0f s",
+				percent(y.found[2], y.runs), percent(y.found[3], y.runs), percent(y.covered, y.intervals),
+				stats.Median(y.seconds), stats.Percentile(y.seconds, 90))
 			y.holds(t)
 			atMost(t, "salt=8 not found better", y.runs-y.found[2], y.runs, c.missed)
 		})
@@ -327,7 +342,8 @@ func TestSaltFactorSettlesWithinItsBudget(t *testing.T) {
 
 // This models the bundled experiment on a fast machine.
 func TestSaltFactorOnAFastMachine(t *testing.T) {
-	for _, c := range []struct{ slower, noise, missed float64 }{{1, 0.05, 0.02}, {1.3, 0.05, 0.02}, {1, 0.08, 0.05}, {1.3, 0.08, 0.1}} {
+	for _, c := range []struct{ slower, noise, missed float64 }{{1, 0.05, 0.02}, {1.3, 0.05, 0.02}, {1, 0.08, 0.05},
+		{1.3, 0.08, 0.1}} {
 		y := simulate(runCount(200), func() (*results.Run, world) {
 			run, w := saltFactor(210*time.Second, lognormal(c.noise), curve(0.7, 0.26, 0.17, 0.07, 0.03))
 			w.ms, w.launchMS, w.gapMS, run.SetupMS = []float64{980, 680, 680, 680, 570}, 4500*c.slower, 120*c.slower, 5000
@@ -336,8 +352,9 @@ func TestSaltFactorOnAFastMachine(t *testing.T) {
 			}
 			return run, w
 		})
-		t.Logf("%+v: salt=8 better %.1f%%, covered %.1f%%, mean %.0f s, median %.0f s, 90th percentile %.0f s", c, percent(y.found[2], y.runs),
-			percent(y.covered, y.intervals), stats.Mean(y.seconds), stats.Median(y.seconds), y.seconds[y.runs*9/10])
+		t.Logf("%+v: salt=8 better %.1f%%, covered %.1f%%, mean %.0f s, median %.0f s, 90th percentile %.0f s", c,
+			percent(y.found[2], y.runs),
+			percent(y.covered, y.intervals), stats.Mean(y.seconds), stats.Median(y.seconds), stats.Percentile(y.seconds, 90))
 		y.holds(t)
 		atMost(t, "salt=8 not found better", y.runs-y.found[2], y.runs, c.missed)
 	}
@@ -350,9 +367,9 @@ func TestResumingKeepsTheErrorRate(t *testing.T) {
 		run := newRun(arms, 0, 0)
 		for _, launches := range []int{4, 6, 9, 14} {
 			run.Measure.BudgetMS = budgetFor(launches, arms).Milliseconds()
-			world{noise: lognormal(0.05)}.with(arms, 1).carryOut(run, uint64(seed))
+			world{noise: lognormal(0.05)}.with(arms, 1).runToEnd(run, uint64(seed))
 		}
-		if verdict.Analyze(run).Comparisons[0].Metrics[results.RuntimeMS].Verdict != verdict.Inconclusive {
+		if verdict.Analyze(run).Comparisons[0].Metrics[metric.RuntimeMS].Verdict != verdict.Inconclusive {
 			wrong++
 		}
 	}

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"skewlab/experiments/schedule"
+	"skewlab/internal/testfiles"
 	"skewlab/results"
+	"skewlab/results/metric"
 )
 
 // world stands in for Spark: it carries out launches as the runner does, with known true speeds.
@@ -52,7 +54,8 @@ var (
 
 func newRun(arms int, threshold float64, budget time.Duration) *results.Run {
 	run := &results.Run{Measure: results.Measure{
-		Threshold: threshold, Alpha: 0.05, Objective: results.RuntimeMS, BudgetMS: budget.Milliseconds(), Mode: "warm", Check: true,
+		Threshold: threshold, Alpha: 0.05, Objective: metric.RuntimeMS, BudgetMS: budget.Milliseconds(),
+		Mode: "warm", Check: true,
 	}}
 	run.Arms = []results.Arm{{Name: results.Baseline, Repeatable: true}}
 	for i := 1; i < arms; i++ {
@@ -69,15 +72,16 @@ func saltFactor(budget time.Duration, n noise, armWarming func(int) float64) (*r
 		run.Arms[i+1] = results.Arm{Name: "salt=" + factor, Variable: "salt", Value: factor}
 	}
 	run.Arms[4].Name = "aqe=skew-join"
-	return run, world{ms: []float64{1600, 1050, 1100, 1200, 940}, noise: n, launchMS: 9000, warming: warmsSlowly(isArm, armWarming)}
+	return run, world{ms: []float64{1600, 1050, 1100, 1200, 940}, noise: n, launchMS: 9000,
+		warming: warmsSlowly(isArm, armWarming)}
 }
 
-// carryOut runs launches until the schedule stops, and gives its reason.
-func (w world) carryOut(run *results.Run, seed uint64) string {
+// runToEnd runs launches until the schedule stops, and gives its reason.
+func (w world) runToEnd(run *results.Run, seed uint64) string {
 	return w.watch(run, seed, func() {})
 }
 
-// watch is carryOut with a call after each launch.
+// watch is runToEnd with a call after each launch.
 func (w world) watch(run *results.Run, seed uint64, after func()) string {
 	r := rand.New(rand.NewPCG(seed, uint64(len(run.Launches))))
 	slowed := w.noise(r)
@@ -111,32 +115,34 @@ func (w world) watch(run *results.Run, seed uint64, after func()) string {
 			if step.Kind == results.CheckStep {
 				ms *= 1.3
 			}
-			if now += ms + cmp.Or(w.gapMS, 250); now > float64(run.Measure.BudgetMS) {
+			now += ms + cmp.Or(w.gapMS, 250)
+			if now > float64(run.Measure.BudgetMS) {
 				now, launch.Cut = float64(run.Measure.BudgetMS), "the budget ran out"
 				break
 			}
-			t := results.Trial{Arm: run.Arms[arm].Name, Cell: run.Arms[arm].Cell, Launch: launch.Number, Block: step.Block, Status: results.OK}
+			t := results.Trial{Arm: run.Arms[arm].Name, Cell: run.Arms[arm].Cell, Launch: launch.Number,
+				Block: step.Block, Status: results.OK}
 			switch {
 			case w.fails != nil && w.fails(arm):
 				failed[arm], t.Status, t.Reason = true, results.Failed, "Java heap space"
 			case step.Kind == results.CheckStep:
-				sum := results.Checksum{Rows: 100}
+				sum := testfiles.Checksum(100, 0)
 				if w.rows != nil {
-					sum.Rows = w.rows(arm)
+					sum = testfiles.Checksum(w.rows(arm), 0)
 				}
 				launch.Checks = append(launch.Checks, results.Check{Arm: arm, Checksum: sum})
 				continue
 			default:
-				t.Metrics = map[string]float64{results.RuntimeMS: math.Round(ms)}
+				t.Metrics = map[string]float64{metric.RuntimeMS: math.Round(ms)}
 				if w.allKinds {
-					t.Metrics[results.TaskMS] = math.Round(1.8 * ms)
-					t.Metrics[results.GCMS] = math.Round(20 * r.ExpFloat64())
-					t.Metrics[results.ShuffleWriteBytes] = float64(1_800_000 + 40_000*arm*arm)
+					t.Metrics[metric.TaskMS] = math.Round(1.8 * ms)
+					t.Metrics[metric.GCMS] = math.Round(20 * r.ExpFloat64())
+					t.Metrics[metric.ShuffleWriteBytes] = float64(1_800_000 + 40_000*arm*arm)
 				}
 				if step.Kind == results.WarmupStep {
 					t.Status = results.Warmup
 				} else if w.crowded != nil && w.crowded(launch.Number, i) {
-					t.Status, t.Metrics[results.RuntimeMS] = results.Disturbed, 9*ms
+					t.Status, t.Metrics[metric.RuntimeMS] = results.Disturbed, 9*ms
 				}
 			}
 			run.Trials = append(run.Trials, t)

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
+
+	"skewlab/internal/sparkconf"
 )
 
 func coreCount(n int) string { return english.Plural(n, "core", "") }
@@ -23,7 +25,8 @@ func (l Layout) WriteFile(w io.Writer) error {
 		coreCount(l.SystemCores), l.SystemGiB, mostSystemGiB, coreCount(cores), gib)
 	line("# executor    %s; %s", coreCount(e.Cores), e.sum())
 	line("# a node      holds %d: %s and %dg, with %s and %dg to spare",
-		l.PerNode, coreCount(l.PerNode*e.Cores), l.PerNode*e.MemoryGiB, coreCount(cores-l.PerNode*e.Cores), gib-l.PerNode*e.MemoryGiB)
+		l.PerNode, coreCount(l.PerNode*e.Cores), l.PerNode*e.MemoryGiB, coreCount(cores-l.PerNode*e.Cores),
+		gib-l.PerNode*e.MemoryGiB)
 	line("# driver      is the application master: %s; %s", coreCount(m.Cores), m.sum())
 	less := ""
 	if l.Displaces {
@@ -32,10 +35,12 @@ func (l Layout) WriteFile(w io.Writer) error {
 	} else {
 		line("#             It fits in what any node has to spare.")
 	}
-	line("# in all      %d x %d%s = %s, %s", n.Count, l.PerNode, less, english.Plural(l.Executors, "executor", ""), coreCount(l.Cores))
+	line("# in all      %d x %d%s = %s, %s", n.Count, l.PerNode, less, english.Plural(l.Executors, "executor", ""),
+		coreCount(l.Cores))
 	line("# partitions  2 to 3 a core: %d to %d", l.Partitions[0], l.Partitions[1])
 	line("#")
-	line("# Overhead is Spark's default: 10%% of the heap, and at least %dm. Python UDFs need more.", leastOverhead)
+	line("# Overhead is Spark's default: 10%% of the heap, and at least %dm. Python UDFs need more.",
+		sparkconf.MinOverheadMiB)
 	if e.HeapGiB == mostHeapGiB {
 		line("# The heap stops at %dg, since the JVM's pointers double in size from 32g on.", mostHeapGiB)
 	}

@@ -4,7 +4,8 @@ package sizing
 import (
 	"github.com/dustin/go-humanize"
 
-	"skewlab/input"
+	"skewlab/internal/input"
+	"skewlab/internal/sparkconf"
 )
 
 // Memory is counted in whole GiB, the step in which YARN grants it by default.
@@ -16,7 +17,6 @@ const (
 	masterHeapGiB = 2
 	mostCores     = 4  // of one executor
 	mostHeapGiB   = 31 // above it, the JVM's pointers double in size
-	leastOverhead = 384
 
 	maxNodes     = 100_000
 	maxNodeCores = 4096
@@ -55,7 +55,7 @@ type Layout struct {
 
 // container adds Spark's default overhead to a heap.
 func container(cores, heapGiB int) Container {
-	overhead := max(heapGiB*1024/10, leastOverhead)
+	overhead := max(int(float64(heapGiB*1024)*sparkconf.OverheadFactor), sparkconf.MinOverheadMiB)
 	return Container{Cores: cores, HeapGiB: heapGiB, OverheadMiB: overhead, MemoryGiB: heapGiB + ceilDiv(overhead, 1024)}
 }
 
@@ -69,7 +69,8 @@ func Fit(count, cores int, memory input.Size) (Layout, error) {
 	case cores < 1 || cores > maxNodeCores:
 		return Layout{}, input.Errorf("--cores is those of one node, from 1 to %d", maxNodeCores)
 	case memory < 1<<30:
-		return Layout{}, input.Errorf("--memory is only %s; give one node's memory with its unit, such as 64g", humanize.IBytes(uint64(memory)))
+		return Layout{}, input.Errorf("--memory is only %s; give one node's memory with its unit, such as 64g",
+			humanize.IBytes(uint64(memory)))
 	}
 	gib := int(memory >> 30)
 	empty := Layout{
@@ -80,14 +81,16 @@ func Fit(count, cores int, memory input.Size) (Layout, error) {
 	most := 0
 	for size := 1; size <= mostCores; size++ {
 		l := empty.fullest(size)
-		if most = max(most, l.Cores); 4*l.Cores >= 3*most {
+		most = max(most, l.Cores)
+		if 4*l.Cores >= 3*most {
 			chosen = l
 		}
 	}
 	if most == 0 {
 		freeCores, freeGiB := empty.free()
 		least := container(1, 1)
-		return Layout{}, input.Errorf("nothing fits: the system leaves each node %s and %dg. The application master needs 1 core and %dg, "+
+		return Layout{}, input.Errorf("nothing fits: the system leaves each node %s and %dg. "+
+			"The application master needs 1 core and %dg, "+
 			"and the smallest executor 1 core and %dg; use more or larger nodes, or local mode",
 			coreCount(freeCores), freeGiB, empty.Master.MemoryGiB, least.MemoryGiB)
 	}
@@ -104,8 +107,9 @@ func (l Layout) fullest(size int) (best Layout) {
 	cores, _ := l.free()
 	for perNode := 1; perNode*size <= cores; perNode++ {
 		for _, displaces := range []bool{false, true} {
-			next, fits := l.with(size, perNode, displaces)
-			if fits && (next.Cores > best.Cores || next.Cores == best.Cores && next.Executor.HeapGiB > best.Executor.HeapGiB) {
+			next, fits := l.filled(size, perNode, displaces)
+			moreHeap := next.Executor.HeapGiB > best.Executor.HeapGiB
+			if fits && (next.Cores > best.Cores || next.Cores == best.Cores && moreHeap) {
 				best = next
 			}
 		}
@@ -113,8 +117,8 @@ func (l Layout) fullest(size int) (best Layout) {
 	return best
 }
 
-// with gives each executor the most heap that fits, which must come to 1 GiB a core.
-func (l Layout) with(size, perNode int, displaces bool) (Layout, bool) {
+// filled gives each executor the most heap that fits, which must come to 1 GiB a core.
+func (l Layout) filled(size, perNode int, displaces bool) (Layout, bool) {
 	l.PerNode, l.Displaces, l.Executors = perNode, displaces, l.Nodes.Count*perNode
 	beside := perNode // executors on the application master's node
 	if displaces {
@@ -128,7 +132,8 @@ func (l Layout) with(size, perNode int, displaces bool) (Layout, bool) {
 	}
 	for heap := mostHeapGiB; heap >= size; heap-- {
 		l.Executor = container(size, heap)
-		if each := l.Executor.MemoryGiB; perNode*each <= gib && beside*each+l.Master.MemoryGiB <= gib {
+		each := l.Executor.MemoryGiB
+		if perNode*each <= gib && beside*each+l.Master.MemoryGiB <= gib {
 			return l, true
 		}
 	}

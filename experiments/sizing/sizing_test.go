@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"skewlab/input"
+	"skewlab/internal/input"
 )
 
 // asked is what a written file asks YARN for.
@@ -41,7 +41,8 @@ func TestKnownClusters(t *testing.T) {
 		want  asked
 		says  string
 	}{
-		{Nodes{6, 16, 64}, asked{18, 4, 14 << 30, 2 << 30, 216}, "6 x 3 = 18 executors, 72 cores\n# partitions  2 to 3 a core: 144 to 216"},
+		{Nodes{6, 16, 64}, asked{18, 4, 14 << 30, 2 << 30, 216},
+			"6 x 3 = 18 executors, 72 cores\n# partitions  2 to 3 a core: 144 to 216"},
 		{Nodes{10, 17, 64}, asked{39, 4, 10 << 30, 2 << 30, 468}, "10 x 4 - 1 = 39"},
 		{Nodes{4, 8, 32}, asked{8, 3, 10 << 30, 2 << 30, 72}, "fits in what any node has to spare"},
 		{Nodes{2, 16, 1024}, asked{6, 4, 31 << 30, 2 << 30, 72}, "stops at 31g"},
@@ -82,7 +83,8 @@ func TestEveryLayoutFitsAndOnlyTheImpossibleIsRefused(t *testing.T) {
 		holds := func(cores, gib int) int { return min(cores/a.Cores, gib/granted(a.Memory)) }
 		// YARN places the application master first.
 		room := holds(cores-1, gib-granted(a.Driver)) + (n.Count-1)*holds(cores, gib)
-		if granted(a.Driver) > gib || a.Instances < 1 || a.Instances > room || int(a.Memory>>30) < a.Cores || a.Partitions != 3*a.Instances*a.Cores {
+		if granted(a.Driver) > gib || a.Instances < 1 || a.Instances > room || int(a.Memory>>30) < a.Cores ||
+			a.Partitions != 3*a.Instances*a.Cores {
 			t.Fatalf("%+v has room for %d executors:\n%s", n, room, text)
 		}
 	}

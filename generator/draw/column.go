@@ -18,9 +18,9 @@ type Column struct {
 	Zipf    *Zipf   // nil draws the tail uniformly
 	InOrder bool    // number the tail 0, 1, 2 ... instead of drawing it
 
-	// The last Spare codes below Free are no part of the tail. They go to exactly Strays rows.
-	Spare  uint64
-	Strays int64
+	// The last Spare codes below Free are no part of the tail. They go to exactly Unmatched rows.
+	Spare     uint64
+	Unmatched int64
 
 	Clustered bool // put each exact code's rows together, at the table's end, instead of scattering them
 
@@ -147,11 +147,11 @@ func (c *Column) deal(dst []uint64, start int64, s stretch) {
 	}
 	_, phase := phases.Next()
 	end := s.rows()
-	s = s.without(uint64(c.Strays), phase, c.Clustered)
-	strays := dst[s.rows():end]
-	r := fillUniform(strays, c.Spare, NewRandom(c.Stream+mix(uint64(start))))
-	for i := range strays {
-		strays[i] += c.Free - c.Spare
+	s = s.without(uint64(c.Unmatched), phase, c.Clustered)
+	unmatched := dst[s.rows():end]
+	r := fillUniform(unmatched, c.Spare, NewRandom(c.Stream+mix(uint64(start))))
+	for i := range unmatched {
+		unmatched[i] += c.Free - c.Spare
 	}
 
 	tail, from := dst[:s.rows()], s.from

@@ -5,7 +5,8 @@ import "testing"
 // Spark's manual gives hash('Spark', array(123), 2) = -1321691492; an array chains as columns do.
 func TestSparksOwnExample(t *testing.T) {
 	const partitions = 1 << 31
-	key := []Value{{Type: "string", Text: "Spark"}, {Type: "int", Text: "123"}, {Type: "date", Null: true}, {Type: "int", Text: "2"}}
+	key := []Value{{Type: "string", Text: "Spark"}, {Type: "int", Text: "123"}, {Type: "date", Null: true},
+		{Type: "int", Text: "2"}}
 	if got, err := Of(key, partitions); err != nil || got != partitions-1321691492 {
 		t.Errorf("got %d, %v", got, err)
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/axiomhq/hyperloglog"
 	"github.com/zeebo/xxh3"
 
-	"skewlab/generator/profile/pqread"
+	"skewlab/generator/draw"
+	"skewlab/generator/parquet/read"
 )
 
 const (
@@ -44,15 +45,10 @@ func newCounter() *counter {
 	return &counter{texts: map[uint64][]byte{}, sketch: hyperloglog.New16NoSparse()}
 }
 
-// mix is one-to-one, so words that differ never share a hash.
-func mix(word uint64) uint64 {
-	word += 0x9e3779b97f4a7c15
-	word = (word ^ word>>30) * 0xbf58476d1ce4e5b9
-	word = (word ^ word>>27) * 0x94d049bb133111eb
-	return word ^ word>>31
-}
+// mix hashes a word. It is one-to-one, so words that differ never share a hash.
+func mix(word uint64) uint64 { return uint64(draw.NewRandom(word)) }
 
-// add returns the rows that the value has now.
+// add counts rows for a value, and returns the rows that it has now.
 func (c *counter) add(hash, word uint64, rows int64) int64 {
 	slot := hash % slotCount
 	for ; c.slots[slot] != 0; slot = (slot + 1) % slotCount {
@@ -73,9 +69,10 @@ func (c *counter) add(hash, word uint64, rows int64) int64 {
 func (c *counter) addBytes(value []byte, rows int64) {
 	hash := xxh3.Hash(value)
 	c.bytes += rows * int64(len(value))
-	// Once there is a floor, most values are forgotten before they are seen twice.
+	// Once there is a floor, most values are dropped before they are seen twice, so copy only those that recur.
 	worthKeeping := min(c.floor/2, 8)
-	if now := c.add(hash, 0, rows); now <= worthKeeping || now-rows > 8 || c.texts[hash] != nil {
+	now := c.add(hash, 0, rows)
+	if now <= worthKeeping || now-rows > 8 || c.texts[hash] != nil {
 		return
 	}
 	text := append([]byte{}, value[:min(len(value), maxValueBytes)]...)
@@ -86,7 +83,7 @@ func (c *counter) addBytes(value []byte, rows int64) {
 }
 
 // addValues counts each value once, or by rows if that is given.
-func (c *counter) addValues(v *pqread.Values, rows []int64) {
+func (c *counter) addValues(v *read.Values, rows []int64) {
 	switch {
 	case rows != nil:
 		for i, n := range rows {
@@ -105,8 +102,8 @@ func (c *counter) addValues(v *pqread.Values, rows []int64) {
 	}
 }
 
-// addWords first takes out the leader without a branch, as no processor can predict a hot key's rows.
-// It overwrites words.
+// addWords counts each word once, and overwrites words. It first takes out the heaviest value without a branch,
+// since a branch on a hot key's rows would be mispredicted.
 func (c *counter) addWords(words []uint64) {
 	leader, others := c.leader.word, 0
 	for _, word := range words {
@@ -160,7 +157,7 @@ func (c *counter) forget() {
 }
 
 // mergeCounters adds the counts of a key's workers to its column.
-func mergeCounters(column *Column, field *pqread.Field, counters []*counter, rows int64) error {
+func mergeCounters(column *Column, field *read.Field, counters []*counter, rows int64) error {
 	type total struct {
 		value []byte
 		rows  int64
@@ -177,7 +174,7 @@ func mergeCounters(column *Column, field *pqread.Field, counters []*counter, row
 		for _, e := range c.entries {
 			t := totals[e.hash]
 			t.rows += e.weight - e.missed
-			if field.Kind < pqread.WideDecimal {
+			if field.Kind < read.WideDecimal {
 				t.value = binary.LittleEndian.AppendUint64(nil, e.word)
 			} else if t.value == nil {
 				t.value = c.texts[e.hash]
@@ -190,7 +187,7 @@ func mergeCounters(column *Column, field *pqread.Field, counters []*counter, row
 	if floor > 0 {
 		column.Distinct = min(max(int64(sketch.Estimate()), column.Distinct), present)
 	}
-	if field.Kind == pqread.Bytes && present > 0 {
+	if field.Kind == read.Bytes && present > 0 {
 		column.Width = float64(size) / float64(present)
 	}
 	var top []total
@@ -199,7 +196,9 @@ func mergeCounters(column *Column, field *pqread.Field, counters []*counter, row
 			top = append(top, t)
 		}
 	}
-	slices.SortFunc(top, func(a, b total) int { return cmp.Or(cmp.Compare(b.rows, a.rows), bytes.Compare(a.value, b.value)) })
+	slices.SortFunc(top, func(a, b total) int {
+		return cmp.Or(cmp.Compare(b.rows, a.rows), bytes.Compare(a.value, b.value))
+	})
 	for _, t := range top[:min(len(top), MaxTop)] {
 		column.Top = append(column.Top, Frequent{field.Text(t.value), t.rows})
 	}

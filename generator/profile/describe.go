@@ -11,8 +11,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"skewlab/generator"
-	"skewlab/input"
+	"skewlab/generator/dataset"
+	"skewlab/internal/input"
 )
 
 // Options shape the dataset file.
@@ -64,16 +64,12 @@ type describer struct {
 }
 
 // CheckName refuses a name that no table can have.
-func CheckName(name string) error {
-	if !accepted(name, "c", "type: int32, keys: 1") {
-		return input.Errorf("%q cannot name a table; use up to 128 letters, digits and _, starting with a letter", name)
-	}
-	return nil
-}
+func CheckName(name string) error { return dataset.CheckName(name, nil) }
 
 // Describe writes a dataset file that has the summary's shape and skew.
 func Describe(s *Summary, opts Options) (*Profile, error) {
-	d := &describer{Profile: Profile{Version: 1, Table: cmp.Or(opts.Name, "profiled"), Rows: s.Rows, Notes: []string{}}, real: opts.RealValues}
+	d := &describer{Version: 1, Rows: s.Rows, Notes: []string{}, real: opts.RealValues}
+	d.Table = cmp.Or(opts.Name, "profiled")
 	if err := CheckName(d.Table); err != nil {
 		return nil, err
 	}
@@ -129,10 +125,10 @@ func (d *describer) column(c Column) error {
 	case !ok:
 		d.notef("Left out: %q, whose type is %s.", c.Name, kind)
 		return nil
-	case t.differs:
+	case t.sparkType != c.Type:
 		d.notef("%q is %s in the source, and %s here.", c.Name, kind, t.sparkType)
 	}
-	if name := c.Name; !accepted("t", name, "type: int32, keys: 1") {
+	if name := c.Name; !isValidColumn(name, "type: int32, keys: 1") {
 		c.Name = fmt.Sprintf("renamed_%d", len(d.Columns)+1)
 		d.notef("%q cannot name a column, so it is %s here.", name, c.Name)
 	}
@@ -154,7 +150,7 @@ func (d *describer) column(c Column) error {
 	return nil
 }
 
-// source gives a column that is not a key about as many distinct values, as wide, as it had.
+// source returns the fields that give a column which is not a key about the distinct values and the width that it had.
 func (d *describer) source(c *Column, t target) []string {
 	present, distinct := float64(d.Rows-c.Nulls), float64(max(c.Distinct, 1))
 	varied := distinct > present/2
@@ -189,7 +185,7 @@ func (d *describer) source(c *Column, t target) []string {
 	return fields
 }
 
-// roughly keeps the digits that an estimate has.
+// roughly rounds an estimate to three digits.
 func roughly(n float64) float64 {
 	unit := math.Pow(10, max(math.Floor(math.Log10(n))-2, 0))
 	return math.Round(n/unit) * unit
@@ -227,15 +223,15 @@ func scalar(text string) string {
 	return strconv.Quote(text)
 }
 
-func parse(dataset string) error {
-	node, err := input.Parse("profile", dataset)
+func parse(text string) error {
+	node, err := input.Parse("profile", text)
 	if err == nil {
-		_, err = generator.Parse(node, 1)
+		_, err = dataset.Parse(node, 1)
 	}
 	return err
 }
 
-// accepted asks the generator, so that its limits are not written twice.
-func accepted(table, column, fields string) bool {
-	return parse(fmt.Sprintf("tables: {%s: {rows: 1, columns: {%s: {%s}}}}", strconv.Quote(table), strconv.Quote(column), fields)) == nil
+// isValidColumn asks package dataset, so that its limits are not written twice.
+func isValidColumn(name, fields string) bool {
+	return parse(fmt.Sprintf("tables: {t: {rows: 1, columns: {%q: {%s}}}}", name, fields)) == nil
 }

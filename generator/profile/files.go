@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,14 +10,14 @@ import (
 	"strconv"
 	"strings"
 
-	"skewlab/input"
+	"skewlab/internal/input"
 )
 
 // NotLocalParquetError says that a source is one that only Spark can read. It wraps an
 // *input.Error, so it is a refusal unless the caller has another way.
 type NotLocalParquetError struct {
 	Source string // as given
-	Format string // "orc", "delta", "iceberg", "hudi", "uri", or "table" for a name that is no path
+	Format string // "orc", "delta", "uri", or "table" for a name that is no path
 	err    error
 }
 
@@ -44,41 +43,60 @@ var (
 	hiveEscape = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
 )
 
-// lister gathers each file once, however many ways lead to it.
+// lister finds the files that Spark would read.
 type lister struct {
-	files  []dataFile
-	seen   map[string]bool
-	source string
+	source  string
+	alone   bool            // one path was named, without a pattern
+	checked map[string]bool // folders known not to be a Delta, Iceberg or other such table
 }
 
+// listFiles gives each file once, however many sources lead to it.
 func listFiles(sources []string) ([]dataFile, error) {
-	l := lister{seen: map[string]bool{}}
+	l := lister{checked: map[string]bool{}}
+	var files []dataFile
+	seen := map[string]bool{}
 	for _, source := range sources {
-		l.source = source
-		paths := []string{source}
-		if _, err := os.Stat(source); err != nil {
-			paths, _ = filepath.Glob(source) // a bad pattern matches nothing
-			paths = slices.DeleteFunc(paths, func(path string) bool { return hidden(filepath.Base(path)) })
-			switch {
-			case uriScheme.MatchString(source):
-				return nil, notLocal(source, "uri", "is not a local path")
-			case len(paths) > 0:
-			case errors.Is(err, fs.ErrNotExist) && tableLike.MatchString(source) && !strings.HasSuffix(source, ".parquet"):
-				return nil, notLocal(source, "table", "is no file or folder here")
-			default:
-				return nil, unreadable(source, err)
-			}
+		paths, err := expand(source)
+		if err != nil {
+			return nil, err
 		}
+		l.source, l.alone = source, len(sources) == 1 && paths[0] == source
 		for _, path := range paths {
-			if err := l.addSource(path); err != nil {
+			found, err := l.list(path)
+			if err != nil {
 				return nil, err
 			}
+			for _, f := range found {
+				if f.size > 0 && !seen[f.path] { // Hive leaves empty files for empty buckets
+					files, seen[f.path] = append(files, f), true
+				}
+			}
 		}
 	}
-	if len(l.files) == 0 {
-		return nil, input.Errorf("%q holds no data files", sources[0])
+	if len(files) == 0 {
+		return nil, input.Errorf("%q holds no data files that Spark would read; "+
+			"subfolders count only as partitions, so name others with a pattern such as 'DIR/*'", sources[0])
 	}
-	return l.files, nil
+	return files, nil
+}
+
+// expand returns the paths that a source names: at least one.
+func expand(source string) ([]string, error) {
+	_, err := os.Stat(source)
+	if err == nil {
+		return []string{source}, nil
+	}
+	paths, _ := filepath.Glob(source) // a bad pattern matches nothing
+	paths = slices.DeleteFunc(paths, func(path string) bool { return hidden(filepath.Base(path)) })
+	switch {
+	case uriScheme.MatchString(source):
+		return nil, notLocal(source, "uri", "is not a local path")
+	case len(paths) > 0:
+		return paths, nil
+	case errors.Is(err, fs.ErrNotExist) && tableLike.MatchString(source) && !strings.HasSuffix(source, ".parquet"):
+		return nil, notLocal(source, "table", "is no file or folder here")
+	}
+	return nil, unreadable(source, err)
 }
 
 func unreadable(path string, err error) error {
@@ -94,85 +112,114 @@ func hidden(name string) bool {
 		strings.HasSuffix(name, "._COPYING_") || strings.HasSuffix(name, "_$folder$")
 }
 
-func (l *lister) addSource(path string) error {
-	path, err := filepath.Abs(path)
+func exists(path ...string) bool {
+	_, err := os.Stat(filepath.Join(path...))
+	return err == nil
+}
+
+func (l *lister) list(path string) ([]dataFile, error) {
+	root, err := filepath.Abs(path)
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
 	if err != nil {
-		return unreadable(l.source, err)
+		return nil, unreadable(path, err)
 	}
-	// A partition of such a table holds deleted rows too. Files named one by one are read as they are.
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		for dir := path; strings.Contains(filepath.Base(dir), "=") || filepath.Base(dir) == "data"; {
-			dir = filepath.Dir(dir)
-			if err := l.refuseTable(dir); err != nil {
-				return err
-			}
+	info, err := os.Stat(root)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	if info.IsDir() || !l.alone { // one file, named alone, is read as it is
+		if err := l.refuseTableAbove(root); err != nil {
+			return nil, err
 		}
 	}
-	return l.add(path, nil)
+	var files []dataFile
+	if l.alone && exists(root, sinkLog) { // Spark heeds the log of a folder that is named alone
+		files, err = l.committedFiles(root)
+	} else {
+		files, err = l.walk(nil, root, nil)
+	}
+	if err != nil || !info.IsDir() {
+		return files, err
+	}
+	return discoverPartitions(root, files)
 }
 
-// refuseTable looks for a log that says which of a folder's files still count.
-func (l *lister) refuseTable(dir string) error {
-	exists := func(name string) bool { _, err := os.Stat(filepath.Join(dir, name)); return err == nil }
-	snapshots, _ := os.ReadDir(filepath.Join(dir, "metadata"))
-	var format string
-	switch {
-	case exists("_delta_log"):
-		format = "delta"
-	case exists(".hoodie"):
-		format = "hudi"
-	case slices.ContainsFunc(snapshots, func(e fs.DirEntry) bool { return strings.Contains(e.Name(), ".metadata.json") }):
-		format = "iceberg"
-	default:
-		return nil
-	}
-	return notLocal(l.source, format, "holds a table in the "+format+" format, whose files include deleted and replaced rows; profile it by its catalog name")
-}
-
-func (l *lister) add(path string, partition []partitionValue) error {
-	info, err := os.Lstat(path)
-	if err == nil && (info.Mode()&fs.ModeSymlink != 0 || partition == nil) {
-		if path, err = filepath.EvalSymlinks(path); err == nil {
-			info, err = os.Stat(path)
-		}
-	}
+// walk appends every file at or below a path. It follows links, except back to a folder above.
+func (l *lister) walk(files []dataFile, path string, above []fs.FileInfo) ([]dataFile, error) {
+	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return unreadable(cmp.Or(path, l.source), err)
-	case l.seen[path]:
-		return nil
-	case !info.IsDir() && !info.Mode().IsRegular():
-		return input.Errorf("%q is not a regular file; Parquet cannot be read from a pipe", path)
+		return nil, unreadable(path, err)
+	case duckLakeFile.MatchString(info.Name()) && (above != nil || !l.alone):
+		return nil, l.refuseTable(filepath.Dir(path), "ducklake")
+	case info.Mode().IsRegular():
+		return append(files, dataFile{source: l.source, path: path, size: info.Size()}), nil
+	case !info.IsDir():
+		return nil, input.Errorf("%q is not a regular file; Parquet cannot be read from a pipe", path)
+	case slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) }):
+		return files, nil
 	}
-	l.seen[path] = true
-	if !info.IsDir() {
-		if info.Size() > 0 { // Hive leaves empty files for empty buckets
-			l.files = append(l.files, dataFile{l.source, path, info.Size(), partition})
-		}
-		return nil
-	}
-	if err := l.refuseTable(path); err != nil {
-		return err
+	switch format := tableFormat(path); {
+	case format == "delta" && l.alone && above == nil:
+		return nil, notLocal(l.source, format, "is a Delta table, whose files include deleted and replaced rows")
+	case format != "":
+		return nil, l.refuseTable(path, format)
 	}
 	entries, err := os.ReadDir(path)
 	if err != nil {
-		return unreadable(path, err)
+		return nil, unreadable(path, err)
 	}
 	for _, e := range entries {
 		if hidden(e.Name()) {
 			continue
 		}
-		child, inner := filepath.Join(path, e.Name()), partition
-		if name, value, ok := strings.Cut(e.Name(), "="); ok && name != "" {
-			if info, err := os.Stat(child); err == nil && info.IsDir() {
-				inner = append(slices.Clone(partition), partitionValue{unescape(name), unescape(value)})
-			}
-		}
-		if err := l.add(child, inner); err != nil {
-			return err
+		if files, err = l.walk(files, filepath.Join(path, e.Name()), append(above, info)); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return files, nil
+}
+
+// discoverPartitions keeps the files that Spark reads of those below root, and gives them their partition
+// values. A table without partitions is the files in root itself, and one with them is the files in them.
+func discoverPartitions(root string, files []dataFile) ([]dataFile, error) {
+	bases := make([]string, len(files))
+	for i := range files {
+		files[i].partition, bases[i] = parsePartition(root, filepath.Dir(files[i].path))
+	}
+	first := slices.IndexFunc(files, func(f dataFile) bool { return f.partition != nil })
+	if first < 0 {
+		return slices.DeleteFunc(files, func(f dataFile) bool { return filepath.Dir(f.path) != root }), nil
+	}
+	sameName := func(a, b partitionValue) bool { return strings.EqualFold(a.name, b.name) }
+	for i, f := range files {
+		sameColumns := f.partition == nil || slices.EqualFunc(f.partition, files[first].partition, sameName)
+		if !sameColumns || !strings.EqualFold(bases[i], bases[first]) {
+			return nil, input.Errorf("%q and %q are not partitions of one table, so Spark would refuse %q; "+
+				"move one of them, or name the folders that you mean",
+				filepath.Dir(files[first].path), filepath.Dir(f.path), f.source)
+		}
+	}
+	return slices.DeleteFunc(files, func(f dataFile) bool { return f.partition == nil }), nil
+}
+
+// parsePartition reads the last run of COLUMN=VALUE folders between root and dir. base is the folder that
+// holds that run, or dir if there is none.
+func parsePartition(root, dir string) (values []partitionValue, base string) {
+	for base = dir; base != root; base = filepath.Dir(base) {
+		name, value, ok := strings.Cut(filepath.Base(base), "=")
+		if ok && name != "" {
+			values = slices.Insert(values, 0, partitionValue{unescape(name), unescape(value)})
+		} else if values != nil {
+			break
+		}
+	}
+	if values == nil {
+		return nil, dir
+	}
+	return values, base
 }
 
 func unescape(name string) string {

@@ -28,7 +28,8 @@ func (d *describer) key(c *Column, t target, nulls string, shares *shareWriter) 
 		return keys
 	}
 	hot, rest := splitKeys(c, rows, t.room, func(hot int) (skip int) {
-		for d.real && slices.ContainsFunc(c.Top[:hot], func(f Frequent) bool { return f.Value == number(float64(skip)) }) {
+		isNext := func(f Frequent) bool { return f.Value == number(float64(skip)) }
+		for d.real && slices.ContainsFunc(c.Top[:hot], isNext) {
 			skip++
 		}
 		return skip
@@ -39,10 +40,7 @@ func (d *describer) key(c *Column, t target, nulls string, shares *shareWriter) 
 	}
 
 	// The tail's frequent keys, stepping over real keys as the generator does.
-	left := rows - float64(c.Nulls)
-	for _, f := range c.Top[:hot] {
-		left -= float64(f.Rows)
-	}
+	left := tailRows(c, rows, hot)
 	var loads []load
 	even, next := max(left, 0)/rows, rest.skip
 	for _, share := range rest.shares(MaxTop) {
@@ -57,8 +55,8 @@ func (d *describer) key(c *Column, t target, nulls string, shares *shareWriter) 
 	first := max(min(rest.keys, t.room-float64(hot)), 0)
 	var free []string
 	cursor := first
-	p := placer{real: realShuffle(c, t, rows), model: newShuffle(loads, even), limit: int(min(t.room-first, candidates)) - len(taken)}
-	p.limit = max(p.limit, hot-len(taken))
+	p := placer{real: realShuffle(c, t, rows), model: newShuffle(loads, even)}
+	p.limit = max(int(min(t.room-first, candidates)), hot) - len(taken)
 	p.hash = func(int) int32 {
 		for taken[number(cursor)] {
 			cursor++
@@ -76,7 +74,8 @@ func (d *describer) key(c *Column, t target, nulls string, shares *shareWriter) 
 		d.notef("%d hot keys of %q cannot be written in a dataset file, and have stand-ins.", hot-len(taken), c.Name)
 	}
 
-	report := &KeyReport{Hot: []HotKey{}, Zipf: rest.slope, SourceHottest: slices.Max(p.real[0]), DatasetHottest: slices.Max(p.model[0])}
+	report := &KeyReport{Hot: []HotKey{}, Zipf: rest.slope}
+	report.SourceHottest, report.DatasetHottest = slices.Max(p.real[0]), slices.Max(p.model[0])
 	var list []string
 	for i, f := range c.Top[:hot] {
 		if open[i] {
@@ -130,7 +129,8 @@ func (d *describer) writeKey(c *Column, report *KeyReport, lines []string, nulls
 	if len(hot) > 0 {
 		lines = slices.Concat(lines, []string{"hot:"}, hot)
 	}
-	fmt.Fprintf(&d.body, "      # About %s distinct keys. The hottest of %d shuffle partitions gets %.3g%% of the rows in the source, and %.3g%% here.\n",
-		humanize.Comma(int64(roughly(float64(max(c.Distinct, 1))))*min(c.Distinct, 1)), partitionCounts[0], 100*report.SourceHottest, 100*report.DatasetHottest)
+	fmt.Fprintf(&d.body, "      # About %s distinct keys. ", humanize.Comma(int64(roughly(float64(c.Distinct)))))
+	fmt.Fprintf(&d.body, "The hottest of %d shuffle partitions gets %.3g%% of the rows in the source, and %.3g%% here.\n",
+		partitionCounts[0], 100*report.SourceHottest, 100*report.DatasetHottest)
 	fmt.Fprintf(&d.body, "      %s:\n        %s\n", scalar(c.Name), strings.Join(lines, "\n        "))
 }

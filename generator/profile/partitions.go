@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
-)
 
-const hiveNull = "__HIVE_DEFAULT_PARTITION__"
+	"skewlab/generator/dataset"
+)
 
 // partitionType is the narrowest type that holds every value, as Spark infers it, with a function
 // that spells each value of that type in one way.
@@ -35,8 +35,12 @@ func partitionType(values []string) (string, func(string) (string, error)) {
 	for _, t := range []struct {
 		name  string
 		spell func(string) (string, error)
-	}{{"int", integer(32)}, {"bigint", integer(64)}, {"double", double}, {"date", moment(time.DateOnly)}, {"timestamp", moment(time.DateTime + ".999999")}} {
-		if len(values) > 0 && !slices.ContainsFunc(values, func(v string) bool { _, err := t.spell(v); return err != nil }) {
+	}{
+		{"int", integer(32)}, {"bigint", integer(64)}, {"double", double},
+		{"date", moment(time.DateOnly)}, {"timestamp", moment(time.DateTime + ".999999")},
+	} {
+		misfits := func(v string) bool { _, err := t.spell(v); return err != nil }
+		if len(values) > 0 && !slices.ContainsFunc(values, misfits) {
 			return t.name, t.spell
 		}
 	}
@@ -46,8 +50,8 @@ func partitionType(values []string) (string, func(string) (string, error)) {
 // summarizePartition fills in a column from the rows under each of its folders.
 func summarizePartition(column *Column, folders map[string]int64) {
 	column.Partition = true
-	column.Nulls += folders[hiveNull]
-	delete(folders, hiveNull)
+	column.Nulls += folders[dataset.NullFolder]
+	delete(folders, dataset.NullFolder)
 	var spell func(string) (string, error)
 	column.Type, spell = partitionType(slices.Collect(maps.Keys(folders)))
 	rows := map[string]int64{}

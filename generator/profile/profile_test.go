@@ -13,8 +13,9 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"skewlab/generator"
+	"skewlab/generator/dataset"
 	"skewlab/generator/partition"
-	"skewlab/input"
+	"skewlab/internal/input"
 )
 
 func must[T any](v T, err error) T {
@@ -25,11 +26,11 @@ func must[T any](v T, err error) T {
 }
 
 // generate returns the folder of a dataset's first table.
-func generate(t *testing.T, dataset string) string {
+func generate(t *testing.T, text string) string {
 	t.Helper()
-	d, err := generator.Parse(must(input.Parse("dataset", dataset)), 1)
+	d, err := dataset.Parse(must(input.Parse("dataset", text)), 1)
 	if err != nil {
-		t.Fatalf("%v\n%s", err, dataset)
+		t.Fatalf("%v\n%s", err, text)
 	}
 	dir := t.TempDir()
 	if _, _, err := generator.Generate(t.Context(), d, dir, generator.Options{}); err != nil {
@@ -98,7 +99,8 @@ func TestGeneratingAProfileGivesTheSameSkew(t *testing.T) {
 	shapes := []string{
 		"keys: 20k, zipf: 1.1, nulls: 8%, hot: [{key: -1, share: 15%}]",
 		"keys: 100k, hot: [{key: 77, share: 40%}]",
-		"keys: 100k, hot: [{key: 1, share: 20%}, {key: 2, share: 15%}, {key: 3, share: 15%}, {key: 4, share: 5%}, {key: 5, share: 0.3%}]",
+		"keys: 100k, hot: [{key: 1, share: 20%}, {key: 2, share: 15%}, {key: 3, share: 15%}, {key: 4, share: 5%}, " +
+			"{key: 5, share: 0.3%}]",
 		"keys: 50k, hot: [" + strings.Join(many, ", ") + "]",
 		"keys: 1M, zipf: 1.1",
 		"keys: 100k, zipf: 0.8",
@@ -116,7 +118,8 @@ func TestGeneratingAProfileGivesTheSameSkew(t *testing.T) {
 			}
 			t.Run(fmt.Sprint(i, sparkType), func(t *testing.T) {
 				t.Parallel()
-				source := generate(t, fmt.Sprintf("{seed: %d, tables: {t: {rows: %d, columns: {k: {type: %s, %s}}}}}", i, rows, typ, shape))
+				source := generate(t, fmt.Sprintf("{seed: %d, tables: {t: {rows: %d, columns: {k: {type: %s, %s}}}}}",
+					i, rows, typ, shape))
 				p := describe(t, scan(t, source, "k"), Options{RealValues: typ == "int32"})
 				before, nullsBefore := countKeys(t, source)
 				after, nullsAfter := countKeys(t, generate(t, p.Dataset))
@@ -129,7 +132,8 @@ func TestGeneratingAProfileGivesTheSameSkew(t *testing.T) {
 					share = max(share, math.Abs(float64(a[len(a)-rank]-b[len(b)-rank]))/rows*100)
 				}
 				for _, n := range []int{8, 16, 64, 100, 200, 400, 1000, 2000} {
-					load = max(load, math.Abs(hottest(after, nullsAfter, sparkType, n)/hottest(before, nullsBefore, sparkType, n)-1)*100)
+					ratio := hottest(after, nullsAfter, sparkType, n) / hottest(before, nullsBefore, sparkType, n)
+					load = max(load, math.Abs(ratio-1)*100)
 				}
 				report := t.Logf
 				if share > 0.1 || load > 5 {
@@ -137,7 +141,8 @@ func TestGeneratingAProfileGivesTheSameSkew(t *testing.T) {
 					t.Log(p.Dataset)
 				}
 				key := p.Columns[0].Key
-				report("%d hot, zipf %v: a share is off by %.3f points, the hottest partition by %.1f%%", len(key.Hot), key.Zipf, share, load)
+				report("%d hot, zipf %v: a share is off by %.3f points, the hottest partition by %.1f%%", len(key.Hot),
+					key.Zipf, share, load)
 			})
 		}
 	}
@@ -196,10 +201,13 @@ func TestRealValuesAppearOnlyWhenAsked(t *testing.T) {
 
 func TestEveryTypeAndSizeOfKeyGenerates(t *testing.T) {
 	values := map[string][]string{
-		"boolean": {"false", "true"}, "tinyint": {"0", "-3", "1"}, "float": {"NaN", "1.0", "0.5"}, "double": {"1.0E10", "-Infinity", "0.0"},
-		"decimal(2,2)": {"0.00", "0.25", "-0.99"}, "decimal(38,18)": {"1.000000000000000000", "0.000000000000000001", "2.500000000000000000"},
-		"date": {"0001-01-01", "1970-01-01", "+10000-01-01"}, "timestamp_ntz": {"1970-01-01 00:00:00", "2024-02-29 10:00:00.25", "1800-01-01 00:00:00"},
-		"varchar(9)": {"", "null", "0"}, "binary": {"\xff\x00", "~", "-"},
+		"boolean": {"false", "true"}, "tinyint": {"0", "-3", "1"}, "float": {"NaN", "1.0", "0.5"},
+		"double":         {"1.0E10", "-Infinity", "0.0"},
+		"decimal(2,2)":   {"0.00", "0.25", "-0.99"},
+		"decimal(38,18)": {"1.000000000000000000", "0.000000000000000001", "2.500000000000000000"},
+		"date":           {"0001-01-01", "1970-01-01", "+10000-01-01"},
+		"timestamp_ntz":  {"1970-01-01 00:00:00", "2024-02-29 10:00:00.25", "1800-01-01 00:00:00"},
+		"varchar(9)":     {"", "null", "0"}, "binary": {"\xff\x00", "~", "-"},
 	}
 	for typ, keys := range values {
 		for _, others := range []int64{0, 1, 400} {
@@ -212,7 +220,8 @@ func TestEveryTypeAndSizeOfKeyGenerates(t *testing.T) {
 				c.Top = append(c.Top, Frequent{key, int64(300 - 100*i)})
 				rows += c.Top[i].Rows
 			}
-			s := &Summary{rows, []Column{c, {Name: "v", Type: typ, Distinct: rows, Width: 3, Min: keys[0], Max: keys[1]}, {Name: "void", Type: typ, Nulls: rows}}}
+			s := &Summary{rows, []Column{c, {Name: "v", Type: typ, Distinct: rows, Width: 3, Min: keys[0], Max: keys[1]},
+				{Name: "void", Type: typ, Nulls: rows}}}
 			for _, real := range []bool{false, true} {
 				p, err := Describe(s, Options{RealValues: real})
 				if err != nil || len(p.Columns[0].Key.Hot) != len(keys) {

@@ -7,7 +7,7 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/zeebo/xxh3"
 
-	"skewlab/generator/profile/pqread"
+	"skewlab/generator/parquet/read"
 )
 
 const (
@@ -25,7 +25,7 @@ type sample struct {
 }
 
 // addPage takes values until the sample holds quota of them.
-func (s *sample) addPage(p pqread.Page, quota int) {
+func (s *sample) addPage(p read.Page, quota int) {
 	if p.Indexed {
 		s.dictionary = max(s.dictionary, p.Values.Len())
 	}
@@ -77,7 +77,7 @@ func frequencies(hashes []uint64) (distinct, once, twice float64) {
 }
 
 // finish estimates the distinct values by Chao's formula, from those seen once and twice.
-func (s *sample) finish(column *Column, kind pqread.Kind, present int64) {
+func (s *sample) finish(column *Column, kind read.Kind, present int64) {
 	if len(s.hashes) == 0 {
 		return
 	}
@@ -87,7 +87,7 @@ func (s *sample) finish(column *Column, kind pqread.Kind, present int64) {
 		distinct = max(distinct, float64(s.dictionary))
 	}
 	column.Distinct = min(int64(math.Round(distinct)), present)
-	if kind == pqread.Bytes {
+	if kind == read.Bytes {
 		column.Width = float64(s.bytes) / float64(len(s.hashes))
 		column.Compressible = max(float64(s.text-s.packed)/float64(max(s.text, 1)), 0)
 	}

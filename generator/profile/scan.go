@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -12,8 +13,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"skewlab/generator/profile/pqread"
-	"skewlab/input"
+	"skewlab/generator/parquet/read"
+	"skewlab/internal/input"
+	"skewlab/internal/spelling"
 )
 
 type scanner struct {
@@ -30,7 +32,7 @@ type scanner struct {
 // task is a chunk to read.
 type task struct {
 	path       string
-	chunk      pqread.Chunk
+	chunk      read.Chunk
 	tally      *tally
 	quota      int  // rows to sample
 	countNulls bool // the footer does not say
@@ -47,49 +49,49 @@ func Scan(ctx context.Context, sources, keys []string, progress func(bytes, tota
 		return nil, err
 	}
 	s := &scanner{keys: keys, workers: runtime.GOMAXPROCS(0), tallies: map[string]*tally{}}
-	var total, done int64
-	for _, f := range files {
-		total += f.size
-	}
-	chosen := s.chooseSample(files, total)
-
 	tasks := make(chan task)
 	group, ctx := errgroup.WithContext(ctx)
 	for worker := range s.workers {
 		group.Go(func() error { return s.work(ctx, worker, tasks) })
 	}
-	var planners sync.WaitGroup
-	var next atomic.Int64
-	for range s.workers {
-		planners.Add(1)
-		group.Go(func() error {
-			defer planners.Done()
-			for i := int(next.Add(1) - 1); i < len(files) && ctx.Err() == nil; i = int(next.Add(1) - 1) {
-				planned, err := s.plan(i, files[i], chosen[i])
-				if err != nil {
-					return err
-				}
-				for _, t := range planned {
-					select {
-					case tasks <- t:
-					case <-ctx.Done():
-					}
-				}
-				s.mu.Lock()
-				if done += files[i].size; progress != nil {
-					progress(done, total)
-				}
-				s.mu.Unlock()
-			}
-			return ctx.Err()
-		})
-	}
-	planners.Wait()
-	close(tasks)
+	group.Go(func() error { return s.planFiles(ctx, files, tasks, progress) })
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	return s.finish()
+}
+
+// planFiles reads the footers side by side, sends their chunks to the workers, and closes tasks.
+func (s *scanner) planFiles(
+	ctx context.Context, files []dataFile, tasks chan<- task, progress func(bytes, total int64),
+) error {
+	defer close(tasks)
+	var total, done int64
+	for _, f := range files {
+		total += f.size
+	}
+	chosen := s.chooseSample(files, total)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(s.workers)
+	for i := 0; i < len(files) && ctx.Err() == nil; i++ {
+		group.Go(func() error {
+			planned, err := s.plan(i, files[i], chosen[i])
+			for _, t := range planned {
+				select {
+				case tasks <- t:
+				case <-ctx.Done():
+				}
+			}
+			if err == nil && progress != nil {
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				done += files[i].size
+				progress(done, total)
+			}
+			return err
+		})
+	}
+	return group.Wait()
 }
 
 // chooseSample picks files at even steps through the table's bytes, and more of them if they are small.
@@ -108,13 +110,13 @@ func (s *scanner) chooseSample(files []dataFile, total int64) map[int]bool {
 	return chosen
 }
 
-// column returns a column's tally, locked.
-func (s *scanner) column(name string, order [2]int) *tally {
+// lockTally returns a column's tally, which the caller must unlock.
+func (s *scanner) lockTally(name string, order [2]int) *tally {
 	s.mu.Lock()
 	t := s.tallies[strings.ToLower(name)]
 	if t == nil {
 		keys, _ := findKeys(s.keys, []string{name})
-		t = &tally{name: name, order: order, key: slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, name) })}
+		t = &tally{name: name, order: order, key: containsFold(keys, name)}
 		if t.key {
 			t.counters = make([]*counter, s.workers)
 		}
@@ -130,8 +132,8 @@ func (s *scanner) column(name string, order [2]int) *tally {
 
 // plan takes what a file's path and footer say, and returns what is left to read.
 func (s *scanner) plan(index int, file dataFile, chosen bool) ([]task, error) {
-	footer, err := pqread.ReadFooter(file.path)
-	if errors.Is(err, pqread.ErrORC) {
+	footer, err := read.Open(file.path)
+	if errors.Is(err, read.ErrORC) {
 		return nil, notLocal(file.source, "orc", "holds ORC, not Parquet")
 	} else if err != nil {
 		return nil, unreadable(file.path, err)
@@ -143,11 +145,12 @@ func (s *scanner) plan(index int, file dataFile, chosen bool) ([]task, error) {
 			return nil, input.Errorf("%q has the partition column %q twice in its path", file.path, p.name)
 		}
 		inPath[strings.ToLower(p.name)] = true
-		t := s.column(p.name, [2]int{1 << 62, depth}) // last, as in Spark
+		t := s.lockTally(p.name, [2]int{1 << 62, depth}) // last, as in Spark
 		if t.folders == nil {
 			t.folders = map[string]int64{}
 		}
-		if t.rows += footer.Rows; footer.Rows > 0 {
+		t.rows += footer.Rows
+		if footer.Rows > 0 {
 			t.folders[p.value] += footer.Rows
 		}
 		t.mu.Unlock()
@@ -160,11 +163,12 @@ func (s *scanner) plan(index int, file dataFile, chosen bool) ([]task, error) {
 		if inFile[name] {
 			return nil, input.Errorf("%q has two columns named %q, since Spark ignores case", file.path, field.Name)
 		}
-		if inFile[name] = true; inPath[name] {
+		inFile[name] = true
+		if inPath[name] {
 			continue
 		}
-		t := s.column(field.Name, [2]int{index, i})
-		if t.admit(*field) {
+		t := s.lockTally(field.Name, [2]int{index, i})
+		if t.mergeType(*field) {
 			tasks = s.planColumn(tasks, task{path: file.path, tally: t}, footer, field, chosen)
 		}
 		t.mu.Unlock()
@@ -172,17 +176,18 @@ func (s *scanner) plan(index int, file dataFile, chosen bool) ([]task, error) {
 	return tasks, nil
 }
 
-func (s *scanner) planColumn(tasks []task, base task, footer *pqread.Footer, field *pqread.Field, chosen bool) []task {
+func (s *scanner) planColumn(tasks []task, base task, footer *read.Footer, field *read.Field, chosen bool) []task {
 	t, groups := base.tally, footer.Groups()
 	t.rows += footer.Rows
 	places := min(s.places, groups)
 	for g := range groups {
 		next := base
 		next.chunk = footer.Chunk(g, field)
-		t.widen(next.chunk.Bounds())
+		t.addBounds(next.chunk.Bounds())
 		if !t.key {
 			nulls, known := next.chunk.Nulls()
-			if next.countNulls = !known; known {
+			next.countNulls = !known
+			if known {
 				t.nulls += nulls
 			}
 			// A column that only a few chunks hold must be sampled too.
@@ -198,7 +203,7 @@ func (s *scanner) planColumn(tasks []task, base task, footer *pqread.Footer, fie
 }
 
 func (s *scanner) work(ctx context.Context, worker int, tasks <-chan task) error {
-	var reader pqread.Reader
+	var reader read.Reader
 	var rows []int64 // by dictionary index
 	for t := range tasks {
 		var err error
@@ -218,9 +223,9 @@ func (s *scanner) work(ctx context.Context, worker int, tasks <-chan task) error
 }
 
 // countChunk counts dictionary pages by index, so each of their values is hashed once a chunk.
-func countChunk(ctx context.Context, reader *pqread.Reader, t task, c *counter, rows []int64) ([]int64, error) {
-	var dictionary *pqread.Values
-	err := reader.Read(t.path, t.chunk, func(p pqread.Page) bool {
+func countChunk(ctx context.Context, reader *read.Reader, t task, c *counter, rows []int64) ([]int64, error) {
+	var dictionary *read.Values
+	err := reader.Read(t.path, t.chunk, func(p read.Page) bool {
 		c.nulls += int64(p.Nulls)
 		if !p.Indexed {
 			c.addValues(p.Values, nil)
@@ -239,10 +244,10 @@ func countChunk(ctx context.Context, reader *pqread.Reader, t task, c *counter, 
 	return rows, err
 }
 
-func sampleChunk(ctx context.Context, reader *pqread.Reader, t task) error {
+func sampleChunk(ctx context.Context, reader *read.Reader, t task) error {
 	var part sample
 	var nulls int64
-	err := reader.Read(t.path, t.chunk, func(p pqread.Page) bool {
+	err := reader.Read(t.path, t.chunk, func(p read.Page) bool {
 		if t.countNulls {
 			nulls += int64(p.Nulls)
 		}
@@ -258,17 +263,15 @@ func sampleChunk(ctx context.Context, reader *pqread.Reader, t task) error {
 
 func (s *scanner) finish() (*Summary, error) {
 	tallies := slices.SortedFunc(maps.Values(s.tallies), func(a, b *tally) int {
-		if order := slices.Compare(a.order[:], b.order[:]); order != 0 {
-			return order
-		}
-		return strings.Compare(a.name, b.name)
+		return cmp.Or(slices.Compare(a.order[:], b.order[:]), strings.Compare(a.name, b.name))
 	})
 	var names []string
 	for _, t := range tallies {
 		names = append(names, t.name)
 	}
 	if _, unknown := findKeys(s.keys, names); len(unknown) > 0 {
-		return nil, input.Errorf("--key: no top-level column is named %q; %s", unknown[0], input.Suggest(unknown[0], names))
+		return nil, input.Errorf("--key: no top-level column is named %q; %s",
+			unknown[0], spelling.Suggest(unknown[0], names))
 	}
 	summary := &Summary{Rows: s.rows.Load(), Columns: make([]Column, len(tallies))}
 	var group errgroup.Group

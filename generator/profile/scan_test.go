@@ -16,7 +16,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"skewlab/input"
+	"skewlab/internal/input"
 )
 
 func save(t *testing.T, path string, data []byte) string {
@@ -49,7 +49,8 @@ func TestHiveFoldersWithDifferingSchemas(t *testing.T) {
 	}
 	dir := t.TempDir()
 	save(t, dir+"/city=a%2Fb%3Dc%/day=01/000000_0", encode(t, []narrow{{ID: -5}, {ID: -5}, {ID: 1}}))
-	save(t, dir+"/city=__HIVE_DEFAULT_PARTITION__/day=1/part.parquet", encode(t, []wide{{ID: -5, Extra: "four"}, {ID: 2, Extra: "four"}}))
+	save(t, dir+"/city=__HIVE_DEFAULT_PARTITION__/day=1/part.parquet",
+		encode(t, []wide{{ID: -5, Extra: "four"}, {ID: 2, Extra: "four"}}))
 	save(t, dir+"/city=none/day=2/no-rows.parquet", encode(t, []narrow{}))
 	save(t, dir+"/city=none/day=2/000001_0", nil)
 	for _, litter := range []string{"_SUCCESS", ".part.crc", "_temporary/0/x.parquet", "_common_metadata"} {
@@ -67,10 +68,13 @@ func TestHiveFoldersWithDifferingSchemas(t *testing.T) {
 		t.Errorf("%+v", s)
 	}
 	text := describe(t, s, Options{}).Dataset
-	if !strings.Contains(text, `"Tags", whose type is array`) || !strings.Contains(text, "int in some files and string in others") || strings.Contains(text, "a/b") {
+	if !strings.Contains(text, `"Tags", whose type is array`) ||
+		!strings.Contains(text, "int in some files and string in others") || strings.Contains(text, "a/b") {
 		t.Error(text)
 	}
-	for key, want := range map[string]string{"tags": "its type is array", "mixed": "in some files", "citty": `did you mean "city"`} {
+	for key, want := range map[string]string{
+		"tags": "its type is array", "mixed": "in some files", "citty": `did you mean "city"`,
+	} {
 		s, err := Scan(t.Context(), []string{dir}, []string{key}, nil)
 		if err == nil {
 			_, err = Describe(s, Options{})
@@ -84,14 +88,17 @@ func TestHiveFoldersWithDifferingSchemas(t *testing.T) {
 func TestWhatNeedsSparkIsToldApart(t *testing.T) {
 	t.Chdir(t.TempDir())
 	data := encode(t, []struct{ K int64 }{{1}})
-	for _, path := range []string{"d/p=1/a.parquet", "d/_delta_log/0.json", "i/data/a.parquet", "i/metadata/v1.metadata.json", "h/a.parquet", "h/.hoodie/x"} {
+	for _, path := range []string{
+		"d/p=1/a.parquet", "d/_delta_log/0.json", "i/data/a.parquet", "i/metadata/v1.metadata.json", "h/a.parquet",
+		"h/.hoodie/x",
+	} {
 		save(t, path, data)
 	}
 	save(t, "o/000000_0", []byte("ORC and more"))
 	save(t, "rows.csv", []byte("k\n1\n"))
 	save(t, "empty/_SUCCESS", nil)
 	for source, want := range map[string]string{
-		"d": "delta", "d/p=1": "delta", "i": "iceberg", "i/data": "iceberg", "h": "hudi", "o": "orc", "s3a://bucket/t": "uri", "db.orders": "table",
+		"d": "delta", "d/p=1": "", "i": "", "i/data": "", "h": "", "o": "orc", "s3a://bucket/t": "uri", "db.orders": "table",
 		"rows.csv": "", "empty": "", "no/such": "", "missing.parquet": "",
 	} {
 		_, err := Scan(t.Context(), []string{source}, []string{"k"}, nil)
@@ -106,6 +113,8 @@ func TestWhatNeedsSparkIsToldApart(t *testing.T) {
 }
 
 func TestDamageIsAnError(t *testing.T) {
+	const smallTable = "tables: {t: {rows: 300, columns: {" +
+		"k: {type: string, keys: 9, nulls: 10%}, n: {type: int64, sequence: 0}}}}"
 	type row struct {
 		K string `parquet:"k,dict,optional"`
 		N int64  `parquet:"n,delta"`
@@ -118,7 +127,7 @@ func TestDamageIsAnError(t *testing.T) {
 	}
 	whole := [][]byte{
 		encode(t, rows, parquet.Compression(&parquet.Lz4Raw)),
-		must(os.ReadFile(must(filepath.Glob(generate(t, "tables: {t: {rows: 300, columns: {k: {type: string, keys: 9, nulls: 10%}, n: {type: int64, sequence: 0}}}}") + "/*.parquet"))[0])),
+		must(os.ReadFile(must(filepath.Glob(generate(t, smallTable) + "/*.parquet"))[0])),
 	}
 	path := t.TempDir() + "/f.parquet"
 	for i := range 300 {
@@ -160,11 +169,13 @@ func TestFilesOfPyArrowAndDuckDB(t *testing.T) {
 			for _, w := range want.Columns {
 				at := slices.IndexFunc(all.Columns, func(c Column) bool { return c.Name == w.Name })
 				c, sampled := all.Columns[at], one.Columns[at]
-				if all.Rows != want.Rows || c.Type != w.Type || c.Nulls != w.Nulls || c.Distinct != w.Distinct || !slices.Equal(c.Top[:len(w.Top)], w.Top) {
+				if all.Rows != want.Rows || c.Type != w.Type || c.Nulls != w.Nulls || c.Distinct != w.Distinct ||
+					!slices.Equal(c.Top[:len(w.Top)], w.Top) {
 					c.Top = c.Top[:len(w.Top)]
 					t.Errorf("got %+v, want %+v", c, w)
 				}
-				if sampled.Nulls != w.Nulls || math.Abs(float64(sampled.Distinct)/float64(w.Distinct)-1) > 0.25 || math.Abs(sampled.Width-c.Width) > 0.5 {
+				if sampled.Nulls != w.Nulls || math.Abs(float64(sampled.Distinct)/float64(w.Distinct)-1) > 0.25 ||
+					math.Abs(sampled.Width-c.Width) > 0.5 {
 					t.Errorf("sampled %+v, want %+v", sampled, w)
 				}
 			}

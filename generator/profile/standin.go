@@ -44,9 +44,9 @@ func (s shuffle) add(hash int32, share float64) {
 	}
 }
 
-// placer picks stand-ins for hot keys. Any stand-ins would give the same shares, but two that meet
-// in a partition make a hot task that the real job does not have. So each is searched for: it
-// meets the keys that the real one meets and no others, and brings the hottest partition close.
+// placer picks stand-ins for hot keys. Any stand-ins would give the same shares, but two that hash to one partition
+// make a hot task that the real job does not have. So it searches for a stand-in that shares partitions with the same
+// keys as the real one, and that brings the hottest partition's load close to the real one's.
 type placer struct {
 	real, model shuffle
 	hot         []load  // the real keys; null comes last
@@ -112,7 +112,8 @@ func (p *placer) search(key int, final bool, taken map[int]bool) (best int) {
 		}
 		var cost float64
 		for _, table := range costs {
-			if cost += table[partitionOf(p.hashes[c], len(table))]; cost >= least {
+			cost += table[partitionOf(p.hashes[c], len(table))]
+			if cost >= least {
 				break
 			}
 		}

@@ -5,8 +5,8 @@ import "math"
 const (
 	alwaysHot = 0.02   // a key with this share is listed, even among equals
 	leastHot  = 0.0001 // a key under this share is listed only if the tail cannot hold it
-	headKeys  = 12     // of a smooth curve are listed: they decide which partition is hottest
-	tolerance = 0.0003 // by which the tail may miss a key's share
+	headKeys  = 12     // so many are listed even if a Zipf fits them, since they decide which partition is hottest
+	tolerance = 0.0003 // the share of the rows by which the tail may be wrong about a key
 )
 
 // tail is the keys that are not hot: the ranks after skip and up to keys, with odds of rank^-slope.
@@ -115,14 +115,20 @@ func leastListed(c *Column, rows float64) (n int) {
 	return n
 }
 
+// tailRows is the rows that hold neither null nor one of the first hot keys.
+func tailRows(c *Column, rows float64, hot int) float64 {
+	rows -= float64(c.Nulls)
+	for _, f := range c.Top[:hot] {
+		rows -= float64(f.Rows)
+	}
+	return rows
+}
+
 // splitKeys lists as few hot keys as leave a tail that fits the rest. The type holds room numbers,
 // and a sloping tail skips at least leastSkip of them.
 func splitKeys(c *Column, rows, room float64, leastSkip func(hot int) int) (hot int, best tail) {
 	for hot = leastListed(c, rows); ; hot = min(hot+1+hot/4, len(c.Top)) {
-		left := rows - float64(c.Nulls)
-		for _, f := range c.Top[:hot] {
-			left -= float64(f.Rows)
-		}
+		left := tailRows(c, rows, hot)
 		distinct := min(max(float64(c.Distinct)-float64(hot), 1), left)
 		if left <= 0 {
 			return hot, tail{keys: 1}
@@ -134,7 +140,8 @@ func splitKeys(c *Column, rows, room float64, leastSkip func(hot int) int) (hot 
 			if t.slope == 0 {
 				t.keys, t.skip = t.keys-t.skip, 0
 			}
-			if miss := t.miss(c.Top[hot:], left); miss < worst {
+			miss := t.miss(c.Top[hot:], left)
+			if miss < worst {
 				best, worst = t, miss
 			}
 			if worst == 0 || t.slope == 0 {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"skewlab/generator/profile/pqread"
-	"skewlab/input"
+	"skewlab/generator/parquet/read"
+	"skewlab/internal/input"
 )
 
 // tally gathers one column across files. Names match without case, as in Spark.
@@ -17,9 +17,9 @@ type tally struct {
 	name     string
 	order    [2]int // the first file that has the column, and its place there
 	key      bool
-	field    *pqread.Field // the widest type that a file gives it
-	conflict string        // another type, which does not merge with that
-	rows     int64         // of the files that have the column
+	field    *read.Field // the widest type that a file gives it
+	conflict string      // another type, which does not merge with that
+	rows     int64       // of the files that have the column
 	nulls    int64
 	bounds   []uint64
 	folders  map[string]int64 // rows by partition value
@@ -29,10 +29,12 @@ type tally struct {
 }
 
 // widening lists types that merge, each before the wider ones.
-var widening = []string{"tinyint", "smallint", "int", "bigint", "float", "double", "timestamp_ntz", "timestamp", "binary", "string"}
+var widening = []string{
+	"tinyint", "smallint", "int", "bigint", "float", "double", "timestamp_ntz", "timestamp", "binary", "string",
+}
 
-// admit merges a file's type into the column's, and says whether the file's values can be read.
-func (t *tally) admit(f pqread.Field) bool {
+// mergeType merges a file's type into the column's, and says whether the file's values can be read.
+func (t *tally) mergeType(f read.Field) bool {
 	switch old := t.field; {
 	case old == nil || old.Type == "void": // PyArrow's type for a column of nulls
 		t.field = &f
@@ -42,10 +44,10 @@ func (t *tally) admit(f pqread.Field) bool {
 	case f.Precision > old.Precision || slices.Index(widening, f.Type) > slices.Index(widening, old.Type):
 		t.field = &f
 	}
-	return f.Kind != pqread.Other && t.conflict == ""
+	return f.Kind != read.Other && t.conflict == ""
 }
 
-func (t *tally) widen(words []uint64) {
+func (t *tally) addBounds(words []uint64) {
 	for _, word := range words {
 		switch {
 		case t.bounds == nil:
@@ -63,7 +65,8 @@ func (t *tally) finish(rows int64) (Column, error) {
 	c := Column{Name: t.name, Key: t.key, Nulls: rows - t.rows + t.nulls}
 	switch {
 	case t.folders != nil && t.field != nil:
-		return c, input.Errorf("%q is in the folder names of some files and only inside others; profile the two layouts apart", t.name)
+		return c, input.Errorf("%q is in the folder names of some files and only inside others; "+
+			"profile the two layouts apart", t.name)
 	case t.folders != nil:
 		summarizePartition(&c, t.folders)
 		return c, nil
@@ -74,7 +77,7 @@ func (t *tally) finish(rows int64) (Column, error) {
 		return c, nil
 	}
 	c.Type = t.field.Type
-	if t.field.Kind == pqread.Other {
+	if t.field.Kind == read.Other {
 		c.Nulls = 0
 		return c, nil
 	}
@@ -91,22 +94,24 @@ func (t *tally) finish(rows int64) (Column, error) {
 	return c, err
 }
 
+func containsFold(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
 // findKeys matches what the user typed with column names. A comma separates keys, unless a column
 // has it in its name.
 func findKeys(typed, names []string) (keys, unknown []string) {
-	has := func(key string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, key) })
-	}
 	for _, text := range typed {
 		parts := []string{text}
-		if !has(text) {
+		if !containsFold(names, text) {
 			parts = strings.Split(text, ",")
 		}
 		for _, key := range parts {
-			if !has(key) {
+			if !containsFold(names, key) {
 				key = strings.TrimSpace(key)
 			}
-			if keys = append(keys, key); !has(key) {
+			keys = append(keys, key)
+			if !containsFold(names, key) {
 				unknown = append(unknown, key)
 			}
 		}

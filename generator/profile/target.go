@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"skewlab/generator"
+	"skewlab/generator/dataset"
 	"skewlab/generator/partition"
 )
 
@@ -20,27 +20,26 @@ type target struct {
 	fields    []string
 	room      float64 // how many keys it holds
 	scale     int
-	differs   bool // from the source's
 }
 
 var targets = map[string]struct {
 	name, sparkType string
 	room            float64
 }{
-	"boolean":       {generator.Boolean, "boolean", 2},
-	"tinyint":       {generator.Int32, "int", 1 << 31},
-	"smallint":      {generator.Int32, "int", 1 << 31},
-	"int":           {generator.Int32, "int", 1 << 31},
-	"bigint":        {generator.Int64, "bigint", 1e15},
-	"float":         {generator.Float, "float", 1 << 24},
-	"double":        {generator.Double, "double", 1e15},
-	"date":          {generator.Date, "date", 2e6},
-	"timestamp":     {generator.Timestamp, "timestamp", 2e11},
-	"timestamp_ntz": {generator.Timestamp, "timestamp", 2e11},
-	"string":        {generator.String, "string", 1e15},
-	"char":          {generator.String, "string", 1e15},
-	"varchar":       {generator.String, "string", 1e15},
-	"binary":        {generator.String, "string", 1e15},
+	"boolean":       {dataset.Boolean, "boolean", 2},
+	"tinyint":       {dataset.Int32, "int", 1 << 31},
+	"smallint":      {dataset.Int32, "int", 1 << 31},
+	"int":           {dataset.Int32, "int", 1 << 31},
+	"bigint":        {dataset.Int64, "bigint", 1e15},
+	"float":         {dataset.Float, "float", 1 << 24},
+	"double":        {dataset.Double, "double", 1e15},
+	"date":          {dataset.Date, "date", 2e6},
+	"timestamp":     {dataset.Timestamp, "timestamp", 2e11},
+	"timestamp_ntz": {dataset.Timestamp, "timestamp", 2e11},
+	"string":        {dataset.String, "string", 1e15},
+	"char":          {dataset.String, "string", 1e15},
+	"varchar":       {dataset.String, "string", 1e15},
+	"binary":        {dataset.String, "string", 1e15},
 }
 
 func targetOf(c *Column) (target, bool) {
@@ -57,20 +56,22 @@ func targetOf(c *Column) (target, bool) {
 			precision = max(precision, scale+len(strconv.FormatInt(2*c.Distinct, 10)))
 			precision, scale = min(precision, 38), scale-max(precision-38, 0)
 		}
-		t := target{sparkType: fmt.Sprintf("decimal(%d,%d)", precision, scale), scale: scale, room: math.Pow10(min(precision-scale, 12))}
-		t.fields = []string{"type: " + generator.Decimal, fmt.Sprint("precision: ", precision), fmt.Sprint("scale: ", scale)}
-		t.differs = t.sparkType != c.Type
-		return t, true
+		return target{
+			sparkType: fmt.Sprintf("decimal(%d,%d)", precision, scale),
+			fields:    []string{"type: decimal", fmt.Sprint("precision: ", precision), fmt.Sprint("scale: ", scale)},
+			room:      math.Pow10(min(precision-scale, 12)),
+			scale:     scale,
+		}, true
 	}
 	name, _, _ := strings.Cut(c.Type, "(")
 	t, ok := targets[name]
-	return target{sparkType: t.sparkType, fields: []string{"type: " + t.name}, room: t.room, differs: t.sparkType != c.Type}, ok
+	return target{sparkType: t.sparkType, fields: []string{"type: " + t.name}, room: t.room}, ok
 }
 
 func (t target) isString() bool { return t.sparkType == "string" }
 
 func (t target) accepts(fields ...string) bool {
-	return accepted("t", "c", strings.Join(slices.Concat(t.fields, fields), ", "))
+	return isValidColumn("c", strings.Join(slices.Concat(t.fields, fields), ", "))
 }
 
 // prefix pads the numbers of string keys to a mean width.

@@ -33,7 +33,7 @@ def check_column(folder: Path, files: Any, whole: Any, column: dict[str, Any]) -
     ordered = values.drop_null().sort()
     for at in (0, len(ordered) // 3, len(ordered) - 1):
         key = ordered[at]
-        literal = f"CAST($key AS {duck(f'typeof({chr(34)}{name}{chr(34)})', 'LIMIT 1')[0]})"
+        literal = f"CAST($key AS {duck(f'typeof("{name}")', 'LIMIT 1')[0]})"
         for sign, compare in (("=", pc.equal), ("<", pc.less), (">=", pc.greater_equal)):
             want = whole.filter(compare(values, key))["id"]
             pushed = files.to_table(columns=["id"], filter=compare(ds.field(name), key))["id"]

@@ -3,7 +3,7 @@ package compare
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,13 +11,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sync/errgroup"
 
-	"skewlab/input"
+	"skewlab/internal/format"
+	"skewlab/internal/input"
+	"skewlab/internal/secret"
+	"skewlab/results/conditions"
 	"skewlab/results/eventlog"
-	"skewlab/results/report/terminal"
-	"skewlab/results/verdict"
 )
 
 // ElapsedMS is a log's time from the application's start, so with the wait that its runtime leaves out.
@@ -34,42 +34,51 @@ type Log struct {
 	AppID   string             `json:"app_id"`
 	Name    string             `json:"name"`
 	Started time.Time          `json:"started,omitzero"`
-	Problem string             `json:"problem,omitempty"` // why it cannot be compared
+	Problem string             `json:"problem,omitempty"` // Fault, as a sentence
 	Metrics map[string]float64 `json:"metrics,omitempty"`
 
+	Fault    *Fault    `json:"-"` // nil if it can be compared
+	Damage   string    `json:"-"` // why its sums may be too low, as the log's reader has it
+	Failures []Failure `json:"-"`
+
+	found      bool // in a folder or by a pattern, so it need not be a log
+	readErr    error
 	attempt    string
 	complete   bool
-	damage     string // why its sums may be too low
-	caught     []failure
-	conditions Conditions
+	conditions conditions.Conditions
 	work       work
 }
 
-func summarize(path string, app *eventlog.App) *Log {
+// Summarize keeps what a comparison needs of an application.
+func Summarize(path string, app *eventlog.App) *Log {
+	secrets := app.Secrets()
 	l := &Log{
-		Path: path, AppID: quoted(app.ID, 80), Name: quoted(app.Name, 80), Metrics: app.Metrics(),
-		attempt: app.Attempt, complete: app.Complete, conditions: Observe(app), work: measureWork(app),
+		Path: path, AppID: firstLine(app.ID, 80), Name: firstLine(secrets.Hide(app.Name), 80), Metrics: app.Metrics(),
+		attempt: app.Attempt, complete: app.Complete, conditions: conditions.Observe(app), work: measureWork(app, secrets),
 	}
 	if app.Start > 0 && app.Start < time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli() {
 		l.Started = time.UnixMilli(app.Start).UTC()
 		l.Metrics[ElapsedMS] = float64(max(app.End-app.Start, 0))
 	}
-	l.judge(app)
+	l.check(app)
 	return l
 }
 
-func (l *Log) label() string { return terminal.Plain(filepath.Base(l.Path)) }
-
-// source is one path to read. One that was only found, in a folder or by a pattern, need not be a log.
-type source struct {
-	path  string
-	found bool
-	log   *Log
-	err   error
+// firstLine gives the start of a log's own text, without what looks like a secret.
+func firstLine(text string, columns int) string {
+	text, _, _ = strings.Cut(strings.TrimSpace(text), "\n")
+	return format.Truncate(format.Plain(new(secret.Scrubber).HideMessage(text)), columns)
 }
 
-func expand(args []string) ([]*source, error) {
-	var sources []*source
+// Label is the name of the log's file.
+func (l *Log) Label() string { return format.Plain(filepath.Base(l.Path)) }
+
+// Steps counts the queries that the application ran or, where it has none, its jobs. The unit says which.
+func (l *Log) Steps() (count int, unit string) { return len(l.work.steps), l.work.unit }
+
+// expand gives a Log, not yet read, for each path that the arguments name.
+func expand(args []string) ([]*Log, error) {
+	var logs []*Log
 	for _, arg := range args {
 		matches := []string{arg}
 		if _, err := os.Stat(arg); err != nil && strings.ContainsAny(arg, "*?[") {
@@ -77,40 +86,43 @@ func expand(args []string) ([]*source, error) {
 				return nil, input.Errorf("%q is not a valid pattern", arg)
 			}
 			// As in a shell, a pattern passes over dot-files, such as Hadoop's checksums.
-			matches = slices.DeleteFunc(matches, func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") })
+			matches = slices.DeleteFunc(matches, func(path string) bool { return filepath.Base(path)[0] == '.' })
 		}
-		before := len(sources)
+		before := len(logs)
 		for _, match := range matches {
 			paths, err := eventlog.List(match)
 			if err != nil {
 				return nil, err
 			}
 			for _, path := range paths {
-				sources = append(sources, &source{path: path, found: filepath.Clean(path) != filepath.Clean(arg)})
+				logs = append(logs, &Log{Path: path, found: filepath.Clean(path) != filepath.Clean(arg)})
 			}
 		}
 		switch {
-		case len(sources) == before:
+		case len(logs) == before:
 			return nil, input.Errorf("%q names no event log", arg)
-		case len(sources) > maxLogs:
+		case len(logs) > maxLogs:
 			return nil, input.Errorf("%q brings one side over the limit of 10,000 logs; narrow it with a pattern", arg)
 		}
 	}
-	return sources, nil
+	return logs, nil
 }
 
-func readAll(ctx context.Context, sources []*source) error {
+func readAll(ctx context.Context, logs []*Log) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(min(runtime.GOMAXPROCS(0), maxReaders))
-	for _, s := range sources {
+	for _, l := range logs {
 		group.Go(func() error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			app, err := eventlog.Read(s.path)
-			if err == nil {
-				s.log = summarize(s.path, app)
-			} else if s.err = err; !s.found {
+			app, err := eventlog.Read(l.Path)
+			switch {
+			case err == nil:
+				*l = *Summarize(l.Path, app)
+			case l.found || errors.Is(err, eventlog.ErrEmpty):
+				l.readErr = err
+			default:
 				return err
 			}
 			return nil
@@ -130,18 +142,22 @@ func (l *Log) identity() identity {
 	return identity{l.AppID, l.attempt, l.Started, l.work.elapsed}
 }
 
-// distinct gives one log for each application of a side, oldest first, and says what it passed over.
-func distinct(side string, sources []*source) (logs []*Log, notes []string, err error) {
-	var unread, again []string
-	for _, s := range sources {
-		if s.err != nil {
-			unread = append(unread, terminal.Plain(filepath.Base(s.path)))
-		} else {
-			logs = append(logs, s.log)
+// newSide keeps one log for each application, and notes what it passed over.
+func newSide(name string, given []*Log) (*Side, error) {
+	s := &Side{Name: name}
+	var logs, empty []*Log
+	for _, l := range given {
+		switch {
+		case l.readErr == nil:
+			logs = append(logs, l)
+		case name == Candidate && errors.Is(l.readErr, eventlog.ErrEmpty): // it may be the run that the change broke
+			empty = append(empty, &Log{Path: l.Path, Fault: &Fault{Kind: Empty}})
+		default:
+			s.Unreadable = append(s.Unreadable, l.Label())
 		}
 	}
-	if len(logs) == 0 {
-		return nil, nil, sources[0].err
+	if len(logs)+len(empty) == 0 {
+		return nil, given[0].readErr
 	}
 	// The last attempt and the longest copy come first, so that they are the ones kept.
 	slices.SortStableFunc(logs, func(a, b *Log) int {
@@ -149,11 +165,13 @@ func distinct(side string, sources []*source) (logs []*Log, notes []string, err 
 	})
 	seen, latest := map[identity]bool{}, map[string]*Log{}
 	logs = slices.DeleteFunc(logs, func(l *Log) bool {
-		switch kept := latest[l.AppID]; {
-		case seen[l.identity()], kept != nil && l.attempt == kept.attempt && l.Started.Equal(kept.Started) && !l.complete:
-			again = append(again, l.label())
+		kept := latest[l.AppID]
+		cutCopy := kept != nil && l.attempt == kept.attempt && l.Started.Equal(kept.Started) && !l.complete
+		switch {
+		case seen[l.identity()] || cutCopy:
+			s.Copies = append(s.Copies, l.Label())
 		case kept != nil && l.attempt != kept.attempt:
-			notes = append(notes, fmt.Sprintf("%s is an earlier attempt of an application in the %s. Only the last attempt counts.", l.label(), side))
+			s.EarlierAttempts = append(s.EarlierAttempts, l.Label())
 		default:
 			seen[l.identity()], latest[l.AppID] = true, l
 			return false
@@ -161,13 +179,8 @@ func distinct(side string, sources []*source) (logs []*Log, notes []string, err 
 		return true
 	})
 	slices.Reverse(logs)
-	if len(unread) > 0 {
-		notes = append(notes, fmt.Sprintf("Left out of the %s, as not readable as an event log: %s.", side, verdict.List(unread, 4)))
-	}
-	if len(again) > 0 {
-		notes = append(notes, fmt.Sprintf("The %s was given the same log again (%s). Each counts once.", side, verdict.List(again, 4)))
-	}
-	return logs, notes, nil
+	s.Logs = slices.Concat(logs, empty)
+	return s, nil
 }
 
 // separate takes a log that both sides have out of the larger one, so that last night's log can be
@@ -182,13 +195,13 @@ func (r *Result) separate() error {
 		taken[l.identity()] = true
 	}
 	rest := slices.DeleteFunc(slices.Clone(larger.Logs), func(l *Log) bool { return taken[l.identity()] })
-	switch shared := len(larger.Logs) - len(rest); {
+	shared := len(larger.Logs) - len(rest)
+	switch {
 	case shared == 0:
 	case len(rest) > 0:
-		larger.Logs = rest
-		r.remark("Both sides name %s, counted only for the %s.", english.Plural(shared, "log", ""), smaller.name)
+		larger.Logs, smaller.Shared = rest, shared
 	case shared == 1:
-		r.remark("Both sides are the same log.")
+		r.SameLog = true
 	default:
 		return input.Errorf("--baseline and --candidate name the same %d logs; give each side its own", shared)
 	}

@@ -2,32 +2,29 @@ package compare
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math"
-	"slices"
-	"strings"
-
-	"skewlab/results"
-	"skewlab/results/report/terminal"
 )
 
 // Part is one use of time, as a mean over each side's logs.
 type Part struct {
 	Kind        string  `json:"kind"` // stage, query, startup, waiting or driver
-	Name        string  `json:"name"`
+	Name        string  `json:"name"` // in words
 	BaselineMS  float64 `json:"baseline_ms"`
 	CandidateMS float64 `json:"candidate_ms"`
 	DiffMS      float64 `json:"diff_ms"`
 	// The ids of the longest stage or query on each side, where that side has one.
 	BaselineID  *int     `json:"baseline_id,omitempty"`
 	CandidateID *int     `json:"candidate_id,omitempty"`
-	Details     []string `json:"details,omitempty"` // what else changed in it
+	Details     []string `json:"details,omitempty"` // what else changed in it, in words
+
+	Baseline, Candidate *Load `json:"-"` // of a stage or a query, where that side has it
+	InQueries           bool  `json:"-"` // tells the driver's two parts apart
 }
 
-func newPart(kind, name string, baseline, candidate float64) Part {
+func newPart(kind string, baseline, candidate float64) Part {
 	baseline, candidate = math.Round(baseline), math.Round(candidate)
-	return Part{Kind: kind, Name: name, BaselineMS: baseline, CandidateMS: candidate, DiffMS: candidate - baseline}
+	return Part{Kind: kind, BaselineMS: baseline, CandidateMS: candidate, DiffMS: candidate - baseline}
 }
 
 // meanWork averages the times of some logs. Unlike medians, means add up to the whole.
@@ -53,36 +50,36 @@ func meanLoads(logs []loads) loads {
 		for key, l := range all {
 			mean.add(key, l, share)
 			mean[key].seen += share
-			longest[key] += share * l.longestTaskMS
+			longest[key] += share * l.LongestTaskMS
 		}
 	}
 	for key, l := range mean {
-		l.longestTaskMS = longest[key] / l.seen
+		l.LongestTaskMS = longest[key] / l.seen
 	}
 	return mean
 }
 
-// timeParts divides both sides' elapsed time alike, with the largest change first.
+// timeParts divides both sides' elapsed time alike. The parts have no order.
 func timeParts(b, c work) []Part {
+	inQueries := newPart("driver", b.inQueries, c.inQueries)
+	inQueries.InQueries = true
 	parts := []Part{
-		newPart("startup", "start-up and the wait for the first executors", b.startup, c.startup),
-		newPart("waiting", "waiting for executors, with a stage ready and no task running", b.waiting, c.waiting),
-		newPart("driver", "the driver, within queries (planning, broadcasts, commits)", b.inQueries, c.inQueries),
-		newPart("driver", "the driver, outside queries and stages", b.outside, c.outside),
+		newPart("startup", b.startup, c.startup), newPart("waiting", b.waiting, c.waiting),
+		inQueries, newPart("driver", b.outside, c.outside),
 	}
-	return bySize(append(parts, match("stage", b.stages, c.stages,
+	return append(parts, match("stage", b.stages, c.stages,
 		func(k loadKey) loadKey { return k },
 		func(k loadKey) loadKey { return loadKey{step{key: k.key}, k.operators} },
 		func(k loadKey) loadKey { return loadKey{operators: k.operators} },
-		func(k loadKey) loadKey { return loadKey{step: step{key: k.key}} }, // what a new plan left over
-	)...))
+		func(k loadKey) loadKey { return loadKey{key: k.key} }, // what a new plan left over
+	)...)
 }
 
 func queryParts(b, c work) []Part {
-	return bySize(match("query", b.queries, c.queries,
+	return match("query", b.queries, c.queries,
 		func(k loadKey) loadKey { return k },
-		func(k loadKey) loadKey { return loadKey{step: step{key: k.key}} },
-	))
+		func(k loadKey) loadKey { return loadKey{key: k.key} },
+	)
 }
 
 // match pairs the loads of two sides in rounds, each of which keeps less of a key. What only some of
@@ -104,7 +101,7 @@ func match(kind string, baseline, candidate loads, rounds ...func(loadKey) loadK
 			}
 		}
 		for _, all := range rest {
-			maps.DeleteFunc(all, func(key loadKey, _ *load) bool { return paired[loosen(key)] })
+			maps.DeleteFunc(all, func(key loadKey, _ *Load) bool { return paired[loosen(key)] })
 		}
 	}
 	for _, b := range rest[0] {
@@ -116,61 +113,14 @@ func match(kind string, baseline, candidate loads, rounds ...func(loadKey) loadK
 	return parts
 }
 
-func bySize(parts []Part) []Part {
-	slices.SortFunc(parts, func(a, b Part) int {
-		return cmp.Or(cmp.Compare(math.Abs(b.DiffMS), math.Abs(a.DiffMS)), strings.Compare(a.Name, b.Name))
-	})
-	return parts
-}
-
-func (l *load) title(kind string) string {
-	if more := math.Round(l.count) - 1; more > 0 {
-		return fmt.Sprintf("%s %d (%s) and %.0f more", kind, l.id, l.name, more)
-	}
-	return fmt.Sprintf("%s %d (%s)", kind, l.id, l.name)
-}
-
 // loadPart sets two loads side by side. One may be nil.
-func loadPart(kind string, b, c *load) Part {
-	p := newPart(kind, cmp.Or(c, b).title(kind), cmp.Or(b, &load{}).ms, cmp.Or(c, &load{}).ms)
-	switch {
-	case b == nil:
-		p.Name, p.CandidateID = p.Name+", which the baseline lacks", &c.id
-	case c == nil:
-		p.Name, p.BaselineID = "the baseline's "+p.Name+", which the candidate lacks", &b.id
-	default:
-		if p.BaselineID, p.CandidateID = &b.id, &c.id; undated(b.name) != undated(c.name) {
-			p.Name += ", in place of the baseline's " + b.title(kind)
-		}
-		p.Details = loadDetails(b, c, math.Abs(p.DiffMS))
+func loadPart(kind string, b, c *Load) Part {
+	p := newPart(kind, cmp.Or(b, &Load{}).MS, cmp.Or(c, &Load{}).MS)
+	if b != nil {
+		p.Baseline, p.BaselineID = b, &b.ID
+	}
+	if c != nil {
+		p.Candidate, p.CandidateID = c, &c.ID
 	}
 	return p
-}
-
-// loadDetails names the figures that changed by enough to bear on a difference of that many ms.
-func loadDetails(b, c *load, diffMS float64) []string {
-	var details []string
-	work := math.Abs(c.taskMS - b.taskMS)
-	for _, f := range []struct {
-		noun, unit    string
-		from, to      float64
-		factor, least float64
-	}{
-		{"times run", "", b.count, c.count, 1, 1},
-		{"failed tasks", "", b.failedTasks, c.failedTasks, 1.2, 1},
-		{"rows read", "", b.rows, c.rows, 1.1, 1},
-		{"tasks", "", b.tasks, c.tasks, 1.2, 1},
-		{"task time", results.TaskMS, b.taskMS, c.taskMS, 1.1, diffMS / 4},
-		{"longest task", results.TaskMS, b.longestTaskMS, c.longestTaskMS, 1.2, diffMS / 4},
-		{"tasks at once", "", math.Round(b.taskMS / max(b.ms, 1)), math.Round(c.taskMS / max(c.ms, 1)), 1.5, 1},
-		{"GC", results.GCMS, b.gcMS, c.gcMS, 1.5, max(work, diffMS) / 10},
-		{"wait for shuffle data", results.TaskMS, b.fetchWaitMS, c.fetchWaitMS, 1.5, max(work, diffMS) / 10},
-		{"spill", results.DiskSpillBytes, b.spillBytes, c.spillBytes, 1.5, 1},
-	} {
-		low, high := min(f.from, f.to), max(f.from, f.to)
-		if high > low*f.factor && high-low >= f.least && (f.noun != "tasks at once" || low > 0) {
-			details = append(details, fmt.Sprintf("%s %s → %s", f.noun, terminal.Amount(f.unit, f.from), terminal.Amount(f.unit, f.to)))
-		}
-	}
-	return details
 }

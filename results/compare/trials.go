@@ -2,41 +2,58 @@ package compare
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"skewlab/input"
+	"skewlab/internal/format"
+	"skewlab/internal/input"
+	"skewlab/internal/spelling"
 	"skewlab/results"
-	"skewlab/results/report/terminal"
 )
 
 const (
 	maxLine   = 1 << 20
 	maxTrials = 1_000_000
 	maxArms   = 10_000
+	maxMetric = 1e30
 )
+
+// trialLine is a trial with the number of its line.
+type trialLine struct {
+	results.TrialLine
+	number int
+}
 
 // trialFile is the lines of one file.
 type trialFile struct {
 	name  string
 	lines []trialLine
-	notes []string
 }
 
-func (f *trialFile) refuse(line int, format string, args ...any) error {
-	return &input.Error{File: f.name, Line: line, Message: fmt.Sprintf(format, args...)}
+func (f *trialFile) refuse(line int, pattern string, args ...any) error {
+	return &input.Error{File: f.name, Line: line, Message: fmt.Sprintf(pattern, args...)}
 }
 
-// ReadTrials makes a run of trial lines from any source. Its errors call that source name.
-func ReadTrials(name string, in io.Reader, measure results.Measure) (*results.Run, error) {
+// Trials is a file of trial lines, as a run.
+type Trials struct {
+	Run              *results.Run
+	Metrics          []string // that the counted trials have
+	NamesLaunches    bool     // if not, each trial is taken as a launch
+	WithoutObjective int      // counted trials
+}
+
+// ReadTrials reads trial lines from any source. Its errors call that source name.
+func ReadTrials(name string, in io.Reader, measure results.Measure) (*Trials, error) {
 	f := &trialFile{name: name}
 	if err := f.read(in); err != nil {
 		return nil, err
@@ -45,36 +62,33 @@ func ReadTrials(name string, in io.Reader, measure results.Measure) (*results.Ru
 	if err != nil {
 		return nil, err
 	}
-	if err := f.number(); err != nil {
+	hasLaunch, errLaunch := f.given("launch", func(t *trialLine) string { return t.LaunchName })
+	hasBlock, errBlock := f.given("block", func(t *trialLine) string { return t.BlockName })
+	if err := cmp.Or(errLaunch, errBlock); err != nil {
 		return nil, err
 	}
-	run := &results.Run{Measure: measure, Arms: arms}
-	lacking := 0
+	if err := f.number(hasBlock); err != nil {
+		return nil, err
+	}
+	t := &Trials{Run: &results.Run{Measure: measure, Arms: arms}, NamesLaunches: hasLaunch}
+	measured := map[string]float64{}
 	for _, line := range f.lines {
-		run.Trials = append(run.Trials, line.Trial)
-		if _, has := line.Metrics[measure.Objective]; !has && line.Status == results.OK {
-			lacking++
+		t.Run.Trials = append(t.Run.Trials, line.Trial)
+		if line.Status != results.OK {
+			continue
+		}
+		maps.Copy(measured, line.Metrics)
+		if _, has := line.Metrics[measure.Objective]; !has {
+			t.WithoutObjective++
 		}
 	}
-	slices.SortStableFunc(run.Trials, func(a, b results.Trial) int { return a.Launch - b.Launch })
-	if known := MetricNames(run); len(known) > 0 && !slices.Contains(known, measure.Objective) {
-		return nil, f.refuse(0, "no trial has the metric %q; name another with --objective: %s", measure.Objective, terminal.Plain(input.Suggest(measure.Objective, known)))
+	slices.SortStableFunc(t.Run.Trials, func(a, b results.Trial) int { return a.Launch - b.Launch })
+	t.Metrics = slices.Sorted(maps.Keys(measured))
+	if len(t.Metrics) > 0 && !slices.Contains(t.Metrics, measure.Objective) {
+		return nil, f.refuse(0, "no trial has the metric %q; name another with --objective: %s",
+			measure.Objective, format.Plain(spelling.Suggest(measure.Objective, t.Metrics)))
 	}
-	if run.Notes = f.notes; lacking > 0 {
-		run.Notes = append(run.Notes, fmt.Sprintf("%s is missing from %s with status ok.", measure.Objective, english.Plural(lacking, "trial", "")))
-	}
-	return run, nil
-}
-
-// MetricNames lists the metrics that a run's counted trials have.
-func MetricNames(run *results.Run) []string {
-	names := map[string]float64{}
-	for _, trial := range run.Trials {
-		if trial.Status == results.OK {
-			maps.Copy(names, trial.Metrics)
-		}
-	}
-	return slices.Sorted(maps.Keys(names))
+	return t, nil
 }
 
 func (f *trialFile) read(in io.Reader) error {
@@ -83,18 +97,21 @@ func (f *trialFile) read(in io.Reader) error {
 	scanner.Buffer(nil, maxLine)
 	number := 1
 	for ; scanner.Scan(); number++ {
-		text := strings.Trim(scanner.Text(), " \t\r\ufeff") // files that were joined keep their marks
-		if text == "" {
+		text := bytes.Trim(scanner.Bytes(), " \t\r\ufeff") // files that were joined keep their byte order marks
+		if len(text) == 0 {
 			continue
 		}
-		line, err := parseTrial(text)
+		line, err := results.ParseTrial(text)
+		if err == nil {
+			err = tidy(&line)
+		}
 		if err != nil {
 			return f.refuse(number, "%v", err)
 		}
-		if line.number = number; len(f.lines) == maxTrials {
+		if len(f.lines) == maxTrials {
 			return f.refuse(number, "is past the limit of 1,000,000 trials")
 		}
-		f.lines = append(f.lines, line)
+		f.lines = append(f.lines, trialLine{line, number})
 	}
 	switch err := scanner.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
@@ -103,6 +120,29 @@ func (f *trialFile) read(in io.Reader) error {
 		return f.refuse(0, "cannot be read: %v", err)
 	case len(f.lines) == 0:
 		return f.refuse(0, "holds no trial")
+	}
+	return nil
+}
+
+// tidy trims a user's names, and refuses a trial that cannot be compared.
+func tidy(t *results.TrialLine) error {
+	t.Arm, t.Reason = strings.TrimSpace(t.Arm), firstLine(t.Reason, 300)
+	t.LaunchName, t.BlockName = strings.TrimSpace(t.LaunchName), strings.TrimSpace(t.BlockName)
+	for variable, value := range t.Cell {
+		t.Cell[variable] = strings.TrimSpace(value)
+	}
+	switch {
+	case t.Arm == "":
+		return errors.New(`has no "arm"; the baseline's is "baseline"`)
+	case t.Status == results.OK && len(t.Metrics) == 0:
+		return errors.New(`has no metrics; write "metrics":{"runtime_ms":1104}, or give it a status other than ok`)
+	case t.Status != results.OK && t.Status != results.Warmup:
+		t.Metrics = nil
+	}
+	for name, value := range t.Metrics {
+		if math.IsNaN(value) || value < 0 || value > maxMetric {
+			return fmt.Errorf("metric %q is %v; %s", name, value, results.MetricRule)
+		}
 	}
 	return nil
 }
@@ -117,8 +157,10 @@ func (f *trialFile) arms() ([]results.Arm, error) {
 		if seen[key] {
 			continue
 		}
-		if seen[key] = true; len(arms) == maxArms {
-			return nil, f.refuse(line.number, "is past the limit of 10,000 arms over all cells; a cell must not name one trial")
+		seen[key] = true
+		if len(arms) == maxArms {
+			return nil, f.refuse(line.number,
+				"is past the limit of 10,000 arms over all cells; a cell must not name one trial")
 		}
 		arm := results.Arm{Name: line.Arm, Cell: line.Cell}
 		if variable, value, named := strings.Cut(line.Arm, "="); named {
@@ -127,11 +169,13 @@ func (f *trialFile) arms() ([]results.Arm, error) {
 		arms, firstLines = append(arms, arm), append(firstLines, line.number)
 	}
 	for i, arm := range arms {
-		if cell := arm.Cell.String(); !seen[[2]string{results.Baseline, cell}] {
+		cell := arm.Cell.String()
+		if !seen[[2]string{results.Baseline, cell}] {
 			if cell != "" {
 				cell = fmt.Sprintf(" in the cell %q", cell)
 			}
-			return nil, f.refuse(firstLines[i], `the arm %q has nothing to be compared with: no line%s has "arm":"baseline"`, arm.Name, cell)
+			return nil, f.refuse(firstLines[i],
+				`the arm %q has nothing to be compared with: no line%s has "arm":"baseline"`, arm.Name, cell)
 		}
 	}
 	if !slices.ContainsFunc(arms, func(arm results.Arm) bool { return arm.Name != results.Baseline }) {
@@ -159,19 +203,7 @@ func (f *trialFile) given(key string, value func(*trialLine) string) (bool, erro
 }
 
 // number gives each trial a launch, and a block that is unique in the run.
-func (f *trialFile) number() error {
-	hasLaunch, err := f.given("launch", func(t *trialLine) string { return t.launch })
-	if err != nil {
-		return err
-	}
-	hasBlock, err := f.given("block", func(t *trialLine) string { return t.block })
-	if err != nil {
-		return err
-	}
-	if !hasLaunch {
-		f.notes = append(f.notes, "No line names its launch, so each trial is taken to have had a JVM of its own. "+
-			"If some shared one, the intervals are too narrow: give those the same `launch`.")
-	}
+func (f *trialFile) number(hasBlock bool) error {
 	type place struct{ arm, cell, launch, block string }
 	lines, turns, blocksUsed := map[place]int{}, map[place]int{}, map[place]bool{}
 	restarts := !hasBlock // blocks are counted within each launch
@@ -180,14 +212,15 @@ func (f *trialFile) number() error {
 		if line.Status != results.OK {
 			continue
 		}
-		at := place{line.Arm, line.Cell.String(), line.launch, line.block}
+		at := place{line.Arm, line.Cell.String(), line.LaunchName, line.BlockName}
 		if !hasBlock {
 			turns[at]++
-			line.block = fmt.Sprint(turns[at])
+			line.BlockName = fmt.Sprint(turns[at])
 			continue
 		}
 		if first := lines[at]; first > 0 {
-			return f.refuse(line.number, "repeats the arm, launch and block of line %d; a block holds one trial of each arm, so remove it or renumber it", first)
+			return f.refuse(line.number, "repeats the arm, launch and block of line %d; "+
+				"a block holds one trial of each arm, so remove it or renumber it", first)
 		}
 		lines[at], at.launch = line.number, ""
 		restarts, blocksUsed[at] = restarts || blocksUsed[at], true
@@ -195,12 +228,13 @@ func (f *trialFile) number() error {
 	launches, blocks := numbering{}, numbering{}
 	for i := range f.lines {
 		line := &f.lines[i]
-		launch := [2]string{line.launch}
-		if line.launch == "" {
+		launch := [2]string{line.LaunchName}
+		if line.LaunchName == "" {
 			launch[1] = fmt.Sprint(line.number)
 		}
-		block := [2]string{line.block}
-		if line.Launch = launches.of(launch); restarts {
+		line.Launch = launches.of(launch)
+		block := [2]string{line.BlockName}
+		if restarts {
 			block[1] = fmt.Sprint(line.Launch)
 		}
 		line.Block = blocks.of(block)

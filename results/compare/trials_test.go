@@ -9,10 +9,13 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"skewlab/input"
+	"skewlab/internal/input"
 	"skewlab/results"
+	"skewlab/results/metric"
 	"skewlab/results/verdict"
 )
+
+var measure = results.Measure{Threshold: 0.05, Objective: metric.RuntimeMS}
 
 // lines writes six rounds of two arms. keys gives the further keys of a block's lines.
 func lines(baseline, arm, noise int, keys func(block int) string) string {
@@ -48,14 +51,15 @@ func TestTrialsAsPeopleWriteThem(t *testing.T) {
 		"zeros":              {lines(0, 0, 0, usual), verdict.Inconclusive, 6},
 		"a failure among ok": {lines(1000, 600, 9, usual) + `{"arm":"new","status":"FAILED"}`, verdict.Invalid, 0},
 	} {
-		run, err := ReadTrials("f", strings.NewReader(c.text), measure)
+		trials, err := ReadTrials("f", strings.NewReader(c.text), measure)
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
 			continue
 		}
-		r := verdict.Analyze(run)
+		r := verdict.Analyze(trials.Run)
 		_, err = json.Marshal(r) // refuses NaN
-		if m := r.Comparisons[0].Metrics[results.RuntimeMS]; err != nil || m.Verdict != c.verdict || m.Launches != c.launches {
+		m := r.Comparisons[0].Metrics[metric.RuntimeMS]
+		if err != nil || m.Verdict != c.verdict || m.Launches != c.launches {
 			t.Errorf("%s: %+v, %v", name, m, err)
 		}
 	}

@@ -3,11 +3,12 @@ package compare
 import (
 	"cmp"
 	"hash/crc64"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"skewlab/internal/secret"
+	"skewlab/results/conditions"
 	"skewlab/results/eventlog"
 )
 
@@ -24,7 +25,7 @@ type work struct {
 	elapsed, startup, waiting, inQueries, outside float64
 }
 
-// step is a query or a job. Its key outlasts a change of plan, and its outline does not.
+// step is a query or a job. Its key stays the same when its plan changes. Its outline is a hash of its operators.
 type step struct {
 	key     string
 	outline uint64
@@ -36,59 +37,71 @@ type loadKey struct {
 	operators string
 }
 
-type loads map[loadKey]*load
+type loads map[loadKey]*Load
 
-// load sums the stages, or the queries, that share a key.
-type load struct {
-	name   string // of the longest one, like id and longMS
-	id     int
-	longMS float64
-	seen   float64 // the share of a side's logs that have it
+// Load sums the stages, or the queries, that share a key.
+type Load struct {
+	// Name and ID are those of the longest one.
+	Name string
+	ID   int
 
-	ms, count                 float64
-	tasks, failedTasks, rows  float64
-	taskMS, gcMS, fetchWaitMS float64
-	spillBytes, longestTaskMS float64
+	MS, Count                 float64
+	Tasks, FailedTasks, Rows  float64
+	TaskMS, GCMS, FetchWaitMS float64
+	SpillBytes, LongestTaskMS float64
+
+	longestMS float64
+	seen      float64 // the share of a side's logs that have it
+}
+
+func newLoad(name string, id int, ms float64) *Load {
+	return &Load{Name: name, ID: id, MS: ms, Count: 1, longestMS: ms}
 }
 
 // add takes in a share of another load.
-func (l *load) add(other *load, share float64) {
-	if l.name == "" || cmp.Or(cmp.Compare(other.longMS, l.longMS), l.id-other.id, strings.Compare(l.name, other.name)) > 0 {
-		l.name, l.id, l.longMS = other.name, other.id, other.longMS
+func (l *Load) add(other *Load, share float64) {
+	longer := cmp.Or(cmp.Compare(other.longestMS, l.longestMS), l.ID-other.ID, strings.Compare(l.Name, other.Name)) > 0
+	if l.Name == "" || longer {
+		l.Name, l.ID, l.longestMS = other.Name, other.ID, other.longestMS
 	}
 	l.seen += share * other.seen
-	l.ms += share * other.ms
-	l.count += share * other.count
-	l.tasks += share * other.tasks
-	l.failedTasks += share * other.failedTasks
-	l.rows += share * other.rows
-	l.taskMS += share * other.taskMS
-	l.gcMS += share * other.gcMS
-	l.fetchWaitMS += share * other.fetchWaitMS
-	l.spillBytes += share * other.spillBytes
-	l.longestTaskMS = max(l.longestTaskMS, other.longestTaskMS)
+	l.MS += share * other.MS
+	l.Count += share * other.Count
+	l.Tasks += share * other.Tasks
+	l.FailedTasks += share * other.FailedTasks
+	l.Rows += share * other.Rows
+	l.TaskMS += share * other.TaskMS
+	l.GCMS += share * other.GCMS
+	l.FetchWaitMS += share * other.FetchWaitMS
+	l.SpillBytes += share * other.SpillBytes
+	l.LongestTaskMS = max(l.LongestTaskMS, other.LongestTaskMS)
 }
 
-func (all loads) add(key loadKey, l *load, share float64) {
+func (all loads) add(key loadKey, l *Load, share float64) {
 	if all[key] == nil {
-		all[key] = &load{}
+		all[key] = &Load{}
 	}
 	all[key].add(l, share)
 }
 
 var outlineTable = crc64.MakeTable(crc64.ISO)
 
-func measureWork(app *eventlog.App) work {
+func newStep(key, operators string) step {
+	return step{key, crc64.Checksum([]byte(operators), outlineTable)}
+}
+
+func measureWork(app *eventlog.App, secrets *secret.Scrubber) work {
 	w := work{
 		unit: "queries", sources: map[string]bool{}, operations: map[string]bool{},
 		stages: loads{}, queries: loads{},
 	}
 	stepOf, nodeOf := map[int64]step{}, map[int64]string{} // by query, and by accumulator
-	for _, query := range working(app) {
+	for _, query := range conditions.QueriesWithJobs(app) {
 		s := w.addQuery(query, nodeOf)
 		ms := float64(max(cmp.Or(query.End, app.Last)-query.Start, 0))
 		stepOf[query.ID], w.steps = s, append(w.steps, s)
-		w.queries.add(loadKey{step: s}, &load{name: cmp.Or(quoted(query.Description, 60), "unnamed"), id: int(query.ID), longMS: ms, ms: ms, count: 1}, 1)
+		name := cmp.Or(firstLine(secrets.HideSQL(query.Description), 60), "unnamed")
+		w.queries.add(loadKey{step: s}, newLoad(name, int(query.ID), ms), 1)
 	}
 	plainJobs, shares := len(w.steps) == 0, w.divideTime(app)
 	for i, stage := range app.Stages {
@@ -100,7 +113,7 @@ func measureWork(app *eventlog.App) work {
 		w.operations[key.operators] = true
 		w.stages.add(key, stageLoad(stage, names, shares[i]), 1)
 		if plainJobs && stage.Job != nil && stage.Attempt == 0 && stage.ID == slices.Max(stage.Job.StageIDs) {
-			w.unit, w.steps = "jobs", append(w.steps, step{key.key, crc64.Checksum([]byte(key.operators), outlineTable)})
+			w.unit, w.steps = "jobs", append(w.steps, newStep(key.key, key.operators))
 		}
 	}
 	return w
@@ -110,7 +123,7 @@ func measureWork(app *eventlog.App) work {
 func (w *work) addQuery(query *eventlog.Query, nodeOf map[int64]string) step {
 	var names, tables []string
 	for node := range query.Plan.All() {
-		name := operator(node.Name)
+		name := conditions.Operator(node.Name)
 		if name == "" {
 			continue
 		}
@@ -129,7 +142,7 @@ func (w *work) addQuery(query *eventlog.Query, nodeOf map[int64]string) step {
 		}
 	}
 	slices.Sort(tables)
-	return step{"query of " + strings.Join(slices.Compact(tables), ", "), crc64.Checksum([]byte(undated(strings.Join(names, "\n"))), outlineTable)}
+	return newStep("query of "+strings.Join(slices.Compact(tables), ", "), undated(strings.Join(names, "\n")))
 }
 
 var (
@@ -145,7 +158,7 @@ func tableOf(node *eventlog.PlanNode) string {
 	}
 	for _, part := range slices.Backward(strings.Split(path[1], "/")) {
 		if !notATable.MatchString(part) && !strings.Contains(part, "@") {
-			return quoted(part, 40)
+			return firstLine(part, 40)
 		}
 	}
 	return ""
@@ -154,7 +167,7 @@ func tableOf(node *eventlog.PlanNode) string {
 // callSite turns "count at Job.scala:12" into "count".
 func callSite(name string) string {
 	action, _, _ := strings.Cut(name, " at ")
-	return quoted(action, 40)
+	return firstLine(action, 40)
 }
 
 // stageOperators takes them from the plan, since a stage's own scopes hide what generated code does.
@@ -166,31 +179,31 @@ func stageOperators(stage *eventlog.Stage, nodeOf map[int64]string) []string {
 	delete(names, "")
 	if len(names) == 0 {
 		for _, scope := range stage.Scopes {
-			names[operator(scope)] = true
+			names[conditions.Operator(scope)] = true
 		}
 		delete(names, "")
 	}
 	if len(names) == 0 {
 		return []string{callSite(stage.Name)}
 	}
-	return byWeight(slices.Collect(maps.Keys(names)))
+	return conditions.NotableFirst(names)
 }
 
-func stageLoad(stage *eventlog.Stage, operators []string, ms float64) *load {
-	l := &load{name: strings.Join(operators[:min(len(operators), 3)], ", "), id: stage.ID, longMS: ms, ms: ms, count: 1}
+func stageLoad(stage *eventlog.Stage, operators []string, ms float64) *Load {
+	l := newLoad(strings.Join(operators[:min(len(operators), 3)], ", "), stage.ID, ms)
 	for i := range stage.Tasks {
 		task := &stage.Tasks[i]
 		if task.Failure == nil {
-			l.tasks++
-			l.rows += float64(task.InputRows + task.ShuffleReadRows)
+			l.Tasks++
+			l.Rows += float64(task.InputRows + task.ShuffleReadRows)
 		} else if task.Failure.Reason != "TaskKilled" {
-			l.failedTasks++
+			l.FailedTasks++
 		}
-		l.taskMS += float64(task.RunMS)
-		l.gcMS += float64(task.GCMS)
-		l.fetchWaitMS += float64(task.FetchWaitMS)
-		l.spillBytes += float64(task.DiskSpillBytes)
-		l.longestTaskMS = max(l.longestTaskMS, float64(task.RunMS))
+		l.TaskMS += float64(task.RunMS)
+		l.GCMS += float64(task.GCMS)
+		l.FetchWaitMS += float64(task.FetchWaitMS)
+		l.SpillBytes += float64(task.DiskSpillBytes)
+		l.LongestTaskMS = max(l.LongestTaskMS, float64(task.RunMS))
 	}
 	return l
 }
@@ -198,7 +211,7 @@ func stageLoad(stage *eventlog.Stage, operators []string, ms float64) *load {
 // divideTime gives each moment to the stages that have a task running, in equal parts. With none, it
 // is a wait for executors while a stage is open, and otherwise the driver's. It returns the stages' parts.
 func (w *work) divideTime(app *eventlog.App) []float64 {
-	const openStage, openQuery = -1, -2
+	const openStage, openQuery = -1, -2 // what an edge is of, where that is no task
 	type edge struct {
 		time  int64
 		what  int // a stage's index, while its tasks run
@@ -212,8 +225,9 @@ func (w *work) divideTime(app *eventlog.App) []float64 {
 	w.elapsed, w.startup = float64(to-app.Start), float64(from-app.Start)
 	edges := []edge{{time: to, what: openQuery}}
 	cover := func(what int, start, end int64) {
-		if known, start, end := start > 0, max(start, from), min(end, to); known && start < end {
-			edges = append(edges, edge{start, what, 1}, edge{end, what, -1})
+		first, last := max(start, from), min(end, to)
+		if start > 0 && first < last {
+			edges = append(edges, edge{first, what, 1}, edge{last, what, -1})
 		}
 	}
 	for _, query := range app.Queries {
@@ -234,23 +248,27 @@ func (w *work) divideTime(app *eventlog.App) []float64 {
 	}
 	slices.SortFunc(edges, func(a, b edge) int { return cmp.Compare(a.time, b.time) })
 
-	open := make([]int, len(app.Stages)-openQuery) // indexed by what, less openQuery
-	running, each, now := 0, 0.0, from             // each is what a stage would have got by running all along
+	open := map[int]int{} // by what
+	running, now := 0, from
+	perStage := 0.0 // what a stage would have got by running all along
 	for _, e := range edges {
-		switch ms := float64(e.time - now); {
+		ms := float64(e.time - now)
+		switch {
 		case running > 0:
-			each += ms / float64(running)
-		case open[openStage-openQuery] > 0:
+			perStage += ms / float64(running)
+		case open[openStage] > 0:
 			w.waiting += ms
-		case open[0] > 0:
+		case open[openQuery] > 0:
 			w.inQueries += ms
 		default:
 			w.outside += ms
 		}
-		n := &open[e.what-openQuery]
-		if now, *n = e.time, *n+e.count; e.what >= 0 && (*n == 0 || *n == e.count) {
+		now = e.time
+		open[e.what] += e.count
+		startsOrStops := open[e.what] == 0 || open[e.what] == e.count
+		if e.what >= 0 && startsOrStops {
 			running += e.count
-			shares[e.what] -= float64(e.count) * each
+			shares[e.what] -= float64(e.count) * perStage
 		}
 	}
 	return shares

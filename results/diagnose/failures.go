@@ -16,10 +16,12 @@ func memoryKind(text string) Kind {
 	// Exit code 137 alone is any SIGKILL.
 	case containsAny(text, "killed by YARN for exceeding", "beyond physical memory", "beyond virtual memory", "OOMKilled"):
 		return ContainerKilled
-	case containsAny(text, "OutOfDirectMemoryError", "irect buffer memory", "native thread", "OutOfMemoryError: Metaspace", "PermGen space"):
+	case containsAny(text, "OutOfDirectMemoryError", "Direct buffer memory", "direct buffer memory", "native thread",
+		"OutOfMemoryError: Metaspace", "PermGen space"):
 		return NativeOOM
 	// The bare word is also in YARN's launch command, as -XX:OnOutOfMemoryError.
-	case containsAny(text, "java.lang.OutOfMemoryError", "SparkOutOfMemoryError", "Not enough memory to build") || heapExit.MatchString(text):
+	case containsAny(text, "java.lang.OutOfMemoryError", "SparkOutOfMemoryError", "Not enough memory to build"),
+		heapExit.MatchString(text):
 		return HeapOOM
 	}
 	return ""
@@ -27,24 +29,19 @@ func memoryKind(text string) Kind {
 
 // incident gathers the failures that have one cause.
 type incident struct {
-	kind      Kind
-	text      string // the error or loss reason, as the log has it
-	stage     *stage // where it first struck; nil if in none
-	stages    []int
-	executors map[string]bool // those that it took away, or could not be fetched from
-	hosts     map[string]bool // where tasks failed
-	indexes   map[int32]bool  // of the tasks that failed in stage
-	tasks     int
-	fetches   int
-	redone    int // finished tasks whose output was lost
-	retries   int // of stages
-	jobs      int // that failed of it
-	inDriver  bool
-	lostMS    int64
+	Incident
+	kind       Kind
+	text       string // the error or loss reason, as the log has it
+	stage      *stage // where it first struck; nil if in none
+	stages     []int
+	executors  map[string]bool
+	hosts      map[string]bool // where tasks failed
+	partitions map[int32]bool  // whose tasks failed in stage
+	lostMS     int64
 }
 
-// inquest traces each failure back to its cause: a fetch fails because an executor died, and that of its heap.
-type inquest struct {
+// tracer follows each failure back to its cause: a fetch fails because an executor died, whose heap ran out.
+type tracer struct {
 	*analysis
 	incidents []*incident
 	byCause   map[string]*incident
@@ -53,49 +50,51 @@ type inquest struct {
 	lastOfJob map[*eventlog.Job]*incident
 }
 
-func (q *inquest) incident(kind Kind, class, text string) *incident {
+func (tr *tracer) incident(kind Kind, class, text string) *incident {
 	cause := string(kind) + " " + class
-	if q.byCause[cause] == nil {
-		q.byCause[cause] = &incident{kind: kind, text: text, executors: map[string]bool{}, hosts: map[string]bool{}, indexes: map[int32]bool{}}
-		q.incidents = append(q.incidents, q.byCause[cause])
+	if tr.byCause[cause] == nil {
+		tr.byCause[cause] = &incident{
+			kind: kind, text: text, executors: map[string]bool{}, hosts: map[string]bool{}, partitions: map[int32]bool{},
+		}
+		tr.incidents = append(tr.incidents, tr.byCause[cause])
 	}
-	return q.byCause[cause]
+	return tr.byCause[cause]
 }
 
-func (q *inquest) loss(id, reason string) *incident {
-	if e := q.executors[id]; e != nil {
+func (tr *tracer) loss(id, reason string) *incident {
+	if e := tr.executors[id]; e != nil {
 		reason = cmp.Or(e.RemovedReason, reason)
 	}
-	in := q.incident(cmp.Or(memoryKind(reason), q.exhausted[id], ExecutorLost), "", reason)
+	in := tr.incident(cmp.Or(memoryKind(reason), tr.exhausted[id], ExecutorLost), "", reason)
 	in.executors[id] = true
 	return in
 }
 
-// blame returns nil for a task that Spark itself stopped.
-func (q *inquest) blame(s *stage, t *task) *incident {
+// causeOf returns nil for a task that Spark itself stopped.
+func (tr *tracer) causeOf(s *stage, t *task) *incident {
 	switch f := t.Failure; f.Reason {
 	case "TaskKilled", "TaskCommitDenied":
 		return nil
 	case "Resubmitted":
-		in := q.loss(t.Executor.ID, "")
-		in.redone++
+		in := tr.loss(t.Executor.ID, "")
+		in.RedoneTasks++
 		return in
 	case "ExecutorLostFailure":
-		in := q.loss(cmp.Or(f.Source, t.Executor.ID), f.Text)
-		in.tasks++
+		in := tr.loss(cmp.Or(f.Source, t.Executor.ID), f.Text)
+		in.Tasks++
 		return in
 	case "FetchFailed":
 		const noticeMS = 120_000 // the driver can take spark.network.timeout to learn of a death
 		var in *incident
-		if source := q.executors[f.Source]; source != nil && source.Removed > 0 && source.Removed <= t.End+noticeMS {
-			in = q.loss(f.Source, "")
+		if source := tr.executors[f.Source]; source != nil && source.Removed > 0 && source.Removed <= t.End+noticeMS {
+			in = tr.loss(f.Source, "")
 		} else {
-			in = q.incident(cmp.Or(memoryKind(f.Text), FetchFailed), "", f.Text)
+			in = tr.incident(cmp.Or(memoryKind(f.Text), FetchFailed), "", f.Text)
 			if in.kind == FetchFailed && f.Source != "" {
 				in.executors[f.Source] = true
 			}
 		}
-		in.fetches++
+		in.Fetches++
 		return in
 	default:
 		const teardownMS = 5_000 // file systems close before the job's end is logged
@@ -107,10 +106,10 @@ func (q *inquest) blame(s *stage, t *task) *incident {
 		if kind == "" {
 			kind, class = TaskFailed, f.Class+" "+s.Name
 		} else {
-			q.exhausted[t.Executor.ID] = kind
+			tr.exhausted[t.Executor.ID] = kind
 		}
-		in := q.incident(kind, class, text)
-		in.tasks++
+		in := tr.incident(kind, class, text)
+		in.Tasks++
 		return in
 	}
 }
@@ -133,34 +132,35 @@ func cancelled(job *eventlog.Job) bool {
 }
 
 func (a *analysis) failures() (findings []*Finding) {
-	q := &inquest{
+	tr := &tracer{
 		analysis: a, byCause: map[string]*incident{}, executors: map[string]*eventlog.Executor{},
 		exhausted: map[string]Kind{}, lastOfJob: map[*eventlog.Job]*incident{},
 	}
 	for _, e := range a.app.Executors {
-		q.executors[e.ID] = e
+		tr.executors[e.ID] = e
 	}
-	q.examineTasks()
+	tr.traceTasks()
 	for _, e := range a.app.Executors {
 		if memoryKind(e.RemovedReason) != "" { // any other loss counts only if it cost work
-			q.loss(e.ID, "")
+			tr.loss(e.ID, "")
 		}
 	}
-	q.examineJobs()
-	for _, in := range q.incidents {
-		findings = append(findings, a.describeIncident(in))
+	tr.traceJobs()
+	for _, in := range tr.incidents {
+		findings = append(findings, a.finding(in))
 	}
 	return findings
 }
 
-func (q *inquest) examineTasks() {
+func (tr *tracer) traceTasks() {
 	var lastFetch *incident
 	ran := map[int]bool{}
-	for _, s := range q.stages {
-		// A later attempt finishes what was left, which is no loss, or makes lost output again, which is.
+	for _, s := range tr.stages {
+		// A retry loses time only if it makes lost output again, and not if it finishes what was left.
 		if s.Attempt > 0 && lastFetch != nil {
-			if lastFetch.retries++; ran[s.ID] {
-				lastFetch.lostMS += s.heldMS
+			lastFetch.RetriedStages++
+			if ran[s.ID] {
+				lastFetch.lostMS += s.wallMS
 			}
 		}
 		ran[s.ID] = ran[s.ID] || !s.Failed
@@ -169,35 +169,38 @@ func (q *inquest) examineTasks() {
 			if t.Failure == nil {
 				continue
 			}
-			in := q.blame(s, t)
+			in := tr.causeOf(s, t)
 			if in == nil {
 				continue
 			}
-			if in.stage = cmp.Or(in.stage, s); in.stage == s {
-				in.indexes[t.Index] = true
+			in.stage = cmp.Or(in.stage, s)
+			if in.stage == s {
+				in.partitions[t.Index] = true
 			}
-			in.stages, in.lostMS, in.hosts[t.Executor.Host] = append(in.stages, s.ID), in.lostMS+s.wall(duration(t)), true
+			in.stages = append(in.stages, s.ID)
+			in.lostMS += s.toWall(duration(t))
+			in.hosts[t.Executor.Host] = true
 			if t.Failure.Reason == "FetchFailed" {
 				lastFetch = in
 			}
 			if s.Failed || s.End == 0 {
-				q.lastOfJob[s.Job] = in
+				tr.lastOfJob[s.Job] = in
 			}
 		}
 	}
 }
 
-func (q *inquest) examineJobs() {
+func (tr *tracer) traceJobs() {
 	explained, ranJobs := map[int64]bool{}, map[int64]bool{}
-	own := func(text string) {
+	failedByItself := func(text string) {
 		kind := cmp.Or(memoryKind(text), JobFailed)
-		in := q.incident(kind, "", text)
-		in.jobs++
-		in.inDriver = in.inDriver || in.stage == nil && len(in.executors) == 0 && !strings.Contains(text, "Lost task")
+		in := tr.incident(kind, "", text)
+		in.Jobs++
+		in.InDriver = in.InDriver || in.stage == nil && len(in.executors) == 0 && !strings.Contains(text, "Lost task")
 	}
-	for _, job := range q.app.Jobs {
+	for _, job := range tr.app.Jobs {
 		ranJobs[job.Query] = true
-		switch in := q.lastOfJob[job]; {
+		switch in := tr.lastOfJob[job]; {
 		case !job.Failed:
 			continue
 		case cancelled(job):
@@ -205,18 +208,18 @@ func (q *inquest) examineJobs() {
 			if !strings.Contains(job.Error, "shut down") {
 				continue
 			}
-			q.incident(JobFailed, "shut down", job.Error)
+			tr.incident(JobFailed, "shut down", job.Error)
 		case in != nil:
-			in.jobs++
+			in.Jobs++
 		default:
-			own(job.Error)
+			failedByItself(job.Error)
 		}
 		explained[job.Query] = true
 	}
-	for _, query := range q.app.Queries {
+	for _, query := range tr.app.Queries {
 		// An error before any job is mostly a program's probe, such as for a table.
 		if query.Error != "" && !explained[query.ID] && ranJobs[query.ID] {
-			own(query.Error)
+			failedByItself(query.Error)
 		}
 	}
 }

@@ -1,74 +1,79 @@
 package diagnose
 
-import "slices"
+import (
+	"slices"
 
-// gcPressure takes the stage's hot tasks and their cause, if it has any.
-func (a *analysis) gcPressure(s *stage, hot *tail, cause *symptom) *symptom {
-	// Spark's UI flags a tenth. A short stage reaches that with one ordinary collection.
-	const high, sustained, sustainedMS = 0.2, 0.1, 10_000
-	share, lost := ratio(s.gcMS, s.runMS), s.wall(s.gcMS)
-	if share < sustained || share < high && lost < sustainedMS || len(s.done) == 0 {
-		return nil
-	}
-	if lost < sustainedMS && a.pausesAtStart(s) {
-		return nil
-	}
-	found := &symptom{kind: GCPressure, stage: s, lostMS: lost, stakeMS: lost}
-	if hot != nil {
-		// A pause is charged to every task in the JVM, so only tasks in other JVMs, or at other times, are a fair sample.
-		busy := map[string]span{}
-		for _, t := range hot.tasks {
-			old, ok := busy[t.Executor.ID]
-			if !ok {
-				old.from = t.Start
-			}
-			busy[t.Executor.ID] = span{min(old.from, t.Start), max(old.to, t.End)}
-		}
-		apart := slices.DeleteFunc(slices.Clone(s.done), func(t *task) bool {
-			return t.Start < busy[t.Executor.ID].to && t.End > busy[t.Executor.ID].from
-		})
-		if ratio(sum(apart, gcTime), sum(apart, runTime)) < sustained {
-			found.follow(cause)
-		}
-	}
-	found.describe = func(f *Finding) {
-		f.Message = say("Tasks of %s spent %v of their time in garbage collection.", a.name(s), percent(share))
-		f.saw("GC took %v of %v there, and %v of task time in the whole application.", millis(s.gcMS), millis(s.runMS),
-			percent(ratio(a.totals.TaskGCMS, a.totals.TaskRunMS)))
-		if f.Follows != "" {
-			f.saw("It only follows from the hot tasks: tasks that shared no JVM with them were not affected.")
-			f.try("Cure the hot tasks first. More memory would only hide them.")
-			return
-		}
-		f.saw("It does not follow from skew: the median task lost %v.", percent(ratio(median(s.done, gcTime), s.medianMS)))
-		a.suggestHeap(f, s)
-	}
-	return found
+	"skewlab/internal/sparkconf"
+)
+
+// Memory is the setting that sizes some memory, and the size that was in force.
+type Memory struct {
+	Key   string
+	Bytes int64
 }
 
-func gcTime(t *task) int64 { return t.GCMS }
+// heap is the one in which a stage's tasks run.
+func (a *analysis) heap(s *stage) Memory {
+	key := sparkconf.ExecutorMemory
+	if a.local() {
+		key = sparkconf.DriverMemory
+	}
+	return Memory{key, a.settings(s).Memory(key)}
+}
+
+// gcPressure takes the stage's hot tasks and their cause, if it has any.
+func (a *analysis) gcPressure(s *stage, hot *Tail, cause *Finding) *Finding {
+	// Spark's UI flags a tenth. A short stage reaches that with one ordinary collection.
+	const high, sustained, sustainedMS = 0.2, 0.1, 10_000
+	share, lost := ratio(s.gcMS, s.runMS), s.toWall(s.gcMS)
+	if share < sustained || len(s.done) == 0 || lost < sustainedMS && (share < high || a.pausesAtStart(s)) {
+		return nil
+	}
+	f := &Finding{Kind: GCPressure, LostMS: lost, affectMS: lost, Memory: a.heap(s)}
+	if hot != nil {
+		// A pause is charged to every task in the JVM, so only those that did not run beside a hot one are a fair sample.
+		apart := s.tasksApartFrom(hot.tasks)
+		if ratio(sum(apart, gcTime), sum(apart, runTime)) < sustained {
+			f.follow(cause)
+		}
+	}
+	return f
+}
+
+// tasksApartFrom gives the finished tasks that ran in other JVMs than the given ones, or at other times.
+func (s *stage) tasksApartFrom(tasks []*task) []*task {
+	busy := map[string]span{}
+	for _, t := range tasks {
+		old, ok := busy[t.Executor.ID]
+		if !ok {
+			old.from = t.Start
+		}
+		busy[t.Executor.ID] = span{min(old.from, t.Start), max(old.to, t.End)}
+	}
+	return filter(s.done, func(t *task) bool {
+		return t.Start >= busy[t.Executor.ID].to || t.End <= busy[t.Executor.ID].from
+	})
+}
 
 // pausesAtStart reports whether the stage's GC is that of new JVMs, which collect often while their heaps grow.
 func (a *analysis) pausesAtStart(s *stage) bool {
-	return median(s.done, gcTime)*10 < s.medianMS || !slices.ContainsFunc(s.done, func(t *task) bool { return t.Start >= a.firstEnd[t.Executor] })
+	warm := func(t *task) bool { return t.Start >= a.firstEnd[t.Executor] }
+	return median(s.done, gcTime)*10 < s.medianMS || !slices.ContainsFunc(s.done, warm)
 }
 
-// follow marks a symptom as the effect of another, which then ranks first.
-func (s *symptom) follow(cause *symptom) {
-	s.follows, s.lostMS = cause.kind, min(s.lostMS, cause.lostMS)
-}
-
-func (a *analysis) suggestHeap(f *Finding, s *stage) {
-	key, heap := a.settings(s).heap()
-	f.try("Raise %s (now %v), or run fewer tasks at once in each JVM.", key, heap)
-	f.try("Hold less in each task: more partitions, smaller arrays and collected groups, fewer cached objects.")
+// Spilled sums the tasks of a stage that spilled to disk.
+type Spilled struct {
+	Tasks                  int
+	DiskBytes, MemoryBytes int64
+	MedianReadBytes        int64
+	MemoryFraction         float64 // spark.memory.fraction
 }
 
 // spill takes the stage's hot tasks and their cause, if it has any.
-func (a *analysis) spill(s *stage, hot *tail, cause *symptom) *symptom {
+func (a *analysis) spill(s *stage, hot *Tail, cause *Finding) *Finding {
 	// The log does not time spilling. This is a plain disk's rate for writing and reading back, with the serializing.
 	const bytesPerMS = 50 * mib / 1000
-	disk := sum(s.done, spilled)
+	disk := sum(s.done, diskSpill)
 	if disk == 0 {
 		return nil
 	}
@@ -76,28 +81,20 @@ func (a *analysis) spill(s *stage, hot *tail, cause *symptom) *symptom {
 	if disk < gib && disk < max(moved/10, 16*mib) {
 		return nil
 	}
-	spillers := slices.DeleteFunc(slices.Clone(s.done), func(t *task) bool { return t.DiskSpillBytes == 0 })
-	runMS := sum(spillers, runTime)
-	found := &symptom{kind: Spill, stage: s, lostMS: s.wall(min(disk/bytesPerMS, runMS/2)), stakeMS: s.wall(min(4*disk/bytesPerMS, runMS))}
-	if hot != nil && ratio(sum(hot.tasks, spilled), disk) >= 0.8 {
-		found.follow(cause)
+	tasks := filter(s.done, func(t *task) bool { return t.DiskSpillBytes != 0 })
+	runMS := sum(tasks, runTime)
+	f := &Finding{
+		Kind: Spill, Memory: a.heap(s),
+		LostMS: s.toWall(min(disk/bytesPerMS, runMS/2)), affectMS: s.toWall(min(4*disk/bytesPerMS, runMS)),
+		Spilled: &Spilled{
+			Tasks: len(tasks), DiskBytes: disk, MemoryBytes: sum(tasks, func(t *task) int64 { return t.MemorySpillBytes }),
+			MedianReadBytes: median(tasks, bytesIn), MemoryFraction: a.settings(s).Number(sparkconf.MemoryFraction),
+		},
 	}
-	found.describe = func(f *Finding) {
-		f.Message = say("%d of the %s of %s ran out of execution memory, and spilled %v to disk.", len(spillers), plural(len(s.done), "task"), a.name(s), size(disk))
-		f.saw("That was %v in memory. The median spilling task read %v.",
-			size(sum(spillers, func(t *task) int64 { return t.MemorySpillBytes })), size(median(spillers, bytesIn)))
-		if f.Follows != "" {
-			f.saw("It only follows from the hot tasks, which did nearly all of it.")
-			f.try("Cure the hot tasks first.")
-			return
-		}
-		c := a.settings(s)
-		f.try("Divide the work among more than these %s: see %s.", plural(s.Planned, "task"), s.partitionSetting())
-		if fraction := c.number("spark.memory.fraction", 0.6); fraction < 0.6 {
-			f.try("Raise spark.memory.fraction from %g towards its default of 0.6.", fraction)
-		}
-		key, heap := c.heap()
-		f.try("Raise %s (now %v), or run fewer tasks at once in each JVM.", key, heap)
+	if hot != nil && ratio(sum(hot.tasks, diskSpill), disk) >= 0.8 {
+		f.follow(cause)
+	} else if f.Spilled.MemoryFraction < (sparkconf.Settings{}).Number(sparkconf.MemoryFraction) {
+		f.Settings = []Setting{{sparkconf.MemoryFraction, sparkconf.Default(sparkconf.MemoryFraction)}}
 	}
-	return found
+	return f
 }

@@ -13,21 +13,24 @@ type node struct {
 	*eventlog.PlanNode
 	parent   *node
 	children []*node
-	// piece is the part of the plan that one stage runs. An exchange belongs to the piece that reads it.
-	piece *piece
+	// fragment is the part of the plan that one stage runs. An exchange belongs to the fragment that reads it.
+	fragment *fragment
 }
 
-type piece struct{ nodes []*node }
+type fragment struct{ nodes []*node }
 
 // plans ties stages to operators, through the accumulators of SQL metrics.
 type plans struct {
 	queries map[int64]*eventlog.Query
-	// The pieces of each query, by the accumulators that they alone add to, and by those of the shuffles that they read.
-	own, read map[*eventlog.Query]map[int64]*piece
+	indexes map[*eventlog.Query]fragmentIndex
 }
 
+// fragmentIndex finds a query's fragments by the accumulators that they alone add to, and by those of the shuffles
+// that they read.
+type fragmentIndex struct{ own, read map[int64]*fragment }
+
 func newPlans(app *eventlog.App) *plans {
-	p := &plans{map[int64]*eventlog.Query{}, map[*eventlog.Query]map[int64]*piece{}, map[*eventlog.Query]map[int64]*piece{}}
+	p := &plans{map[int64]*eventlog.Query{}, map[*eventlog.Query]fragmentIndex{}}
 	for _, query := range app.Queries {
 		p.queries[query.ID] = query
 	}
@@ -39,17 +42,17 @@ func (p *plans) of(s *eventlog.Stage) (*eventlog.Query, []*node) {
 		return nil, nil
 	}
 	query := p.queries[s.Job.Query]
-	if p.own[query] == nil && query.Plan != nil {
-		p.own[query], p.read[query] = map[int64]*piece{}, map[int64]*piece{}
-		cut(query.Plan, nil, &piece{}, p.own[query], p.read[query])
+	if p.indexes[query].own == nil && query.Plan != nil {
+		p.indexes[query] = fragmentIndex{map[int64]*fragment{}, map[int64]*fragment{}}
+		p.indexes[query].cut(query.Plan, nil, &fragment{})
 	}
 	var nodes []*node
-	var pieces []*piece // several, if the stage fills a cache
+	var fragments []*fragment // several, if the stage fills a cache
 	// A reused exchange has several readers, so reading is only the second best sign.
-	for _, index := range []map[int64]*piece{p.own[query], p.read[query]} {
+	for _, index := range []map[int64]*fragment{p.indexes[query].own, p.indexes[query].read} {
 		for _, id := range s.Accumulators {
-			if piece := index[id]; piece != nil && !slices.Contains(pieces, piece) {
-				pieces, nodes = append(pieces, piece), append(nodes, piece.nodes...)
+			if ran := index[id]; ran != nil && !slices.Contains(fragments, ran) {
+				fragments, nodes = append(fragments, ran), append(nodes, ran.nodes...)
 			}
 		}
 		if nodes != nil {
@@ -59,22 +62,22 @@ func (p *plans) of(s *eventlog.Stage) (*eventlog.Query, []*node) {
 	return query, nodes
 }
 
-// cut divides a plan into pieces.
-func cut(plan *eventlog.PlanNode, parent *node, in *piece, own, read map[int64]*piece) *node {
-	n := &node{PlanNode: plan, parent: parent, piece: in}
+// cut divides a plan into fragments.
+func (x fragmentIndex) cut(plan *eventlog.PlanNode, parent *node, in *fragment) *node {
+	n := &node{PlanNode: plan, parent: parent, fragment: in}
 	in.nodes = append(in.nodes, n)
 	below := in
 	if n.is("Exchange") || n.is("Subquery") || n.is("InMemoryTableScan") {
-		below = &piece{}
+		below = &fragment{}
 	}
 	for _, m := range plan.Metrics {
-		index, owner := own, in
+		index, owner := x.own, in
 		switch {
 		case !n.is("Exchange"):
 		case strings.HasPrefix(m.Name, "shuffle ") || strings.HasPrefix(m.Name, "data size"):
 			owner = below
 		default:
-			index = read
+			index = x.read
 		}
 		if index[m.ID] == nil {
 			index[m.ID] = owner
@@ -84,7 +87,7 @@ func cut(plan *eventlog.PlanNode, parent *node, in *piece, own, read map[int64]*
 		if n.Name == "ReusedExchange" { // the exchange itself is its child
 			below = in
 		}
-		n.children = append(n.children, cut(child, n, below, own, read))
+		n.children = append(n.children, x.cut(child, n, below))
 	}
 	return n
 }
@@ -100,31 +103,64 @@ func (n *node) isShuffledJoin() bool { return n.is("SortMergeJoin") || n.is("Shu
 func (n *node) isWindow() bool       { return n.is("Window") && !n.is("GroupLimit") }
 func (n *node) isGrouping() bool     { return n.is("Aggregate") || n.is("Groups") || n.is("CoGroup") }
 func (n *node) isScan() bool         { return n.is("Scan") || n.Name == "Range" }
+func (n *node) isNestedLoop() bool   { return n.is("NestedLoop") || n.is("Cartesian") }
+func (n *node) isPython() bool       { return n.is("Python") || n.is("Pandas") }
 
-// isWrapper reports whether the node hands rows on as they are.
-func (n *node) isWrapper() bool {
-	return n.is("WholeStageCodegen") || n.is("InputAdapter") || n.is("QueryStage") || n.is("ShuffleRead") ||
-		n.is("ReusedExchange") || n.is("ColumnarToRow")
+// passesRowsOn reports whether the node hands rows on as they are.
+func (n *node) passesRowsOn() bool {
+	return eventlog.IsWrapper(n.Name) || n.is("ShuffleRead") || n.is("ReusedExchange")
+}
+
+// needsWholeGroups reports whether an aggregate is known to need all rows of a key, as a partial one does not.
+func (n *node) needsWholeGroups() bool {
+	if !n.is("Aggregate") || n.isPython() {
+		return true
+	}
+	_, functions, found := strings.Cut(n.Text, "functions=[")
+	if !strings.HasPrefix(functions, "]") {
+		return found && !strings.HasPrefix(functions, "partial_")
+	}
+	// A DISTINCT has no function to tell by. Its partial step feeds a shuffle.
+	next := n.next()
+	return next == nil || !next.isShuffle()
+}
+
+// splitsSkew reports whether the node reads a shuffle of which AQE split a partition.
+func (n *node) splitsSkew() bool {
+	return n.is("ShuffleRead") && (n.metric("number of skewed partitions").Value > 0 || strings.Contains(n.Text, "skewed"))
+}
+
+// next returns the first operator that does something with the node's rows, or nil.
+func (n *node) next() *node {
+	next := n.parent
+	for next != nil && next.passesRowsOn() {
+		next = next.parent
+	}
+	return next
 }
 
 // above lists the operators between a node and the end of its stage, nearest first.
 func (n *node) above() (nodes []*node) {
-	for p := n.parent; p != nil && p.piece == n.piece; p = p.parent {
+	for p := n.parent; p != nil && p.fragment == n.fragment; p = p.parent {
 		nodes = append(nodes, p)
 	}
 	return nodes
 }
 
+// metric also goes by Spark 2's names, such as "data size total (min, med, max)".
 func (n *node) metric(name string) eventlog.Metric {
 	for _, m := range n.Metrics {
-		if m.Name == name || strings.HasPrefix(m.Name, name+" total") || strings.HasPrefix(m.Name, name+" (") { // Spark 2's names
+		if m.Name == name || strings.HasPrefix(m.Name, name+" total") || strings.HasPrefix(m.Name, name+" (") {
 			return m
 		}
 	}
 	return eventlog.Metric{ID: -1}
 }
 
-const outputRows = "number of output rows"
+func (n *node) rowsMade() func(*task) int64 {
+	m := n.metric(eventlog.OutputRows)
+	return func(t *task) int64 { return updated(t.Rows, m) }
+}
 
 func updated(updates []eventlog.Update, m eventlog.Metric) int64 {
 	for _, u := range updates {
@@ -141,11 +177,13 @@ func lists(text string) (all []string) {
 	for i := range len(text) {
 		switch text[i] {
 		case '[':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				from = i + 1
 			}
 		case ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				all = append(all, text[from:i])
 			}
 		}
@@ -176,7 +214,8 @@ func (n *node) keys() string {
 
 // joinTypes maps Spark's names to those of an experiment file.
 var joinTypes = map[string]string{
-	"Inner": "inner", "Cross": "inner", "LeftOuter": "left", "RightOuter": "right", "FullOuter": "full", "LeftSemi": "semi", "LeftAnti": "anti",
+	"Inner": "inner", "Cross": "inner", "LeftOuter": "left", "RightOuter": "right",
+	"FullOuter": "full", "LeftSemi": "semi", "LeftAnti": "anti",
 }
 
 // joinType is "" for the joins that Spark makes of subqueries, such as ExistenceJoin.
@@ -194,7 +233,8 @@ func (n *node) label() string {
 	if keys := n.keys(); keys != "" {
 		return name + " on " + keys
 	}
-	if location := lists(n.Metadata["Location"]); n.isScan() && len(location) > 0 && strings.Count(name, " ") < 2 {
+	location := lists(n.Metadata["Location"])
+	if n.isScan() && len(location) > 0 && strings.Count(name, " ") < 2 {
 		path, _, _ := strings.Cut(location[0], ",")
 		path, _, _ = strings.Cut(path, "?")
 		if !strings.HasSuffix(path, "...") {
@@ -215,9 +255,8 @@ func (n *node) label() string {
 func describe(nodes []*node) string {
 	weight := func(n *node) int {
 		for i, is := range []bool{
-			n.isShuffledJoin(), n.isWindow(), n.is("NestedLoop") || n.is("Cartesian"), n.is("Python") || n.is("Pandas"),
-			n.isScan(), n.isGrouping(), n.isJoin(), n.is("Generate"),
-			n.Name == "Sort" && n.consumer() == nil, n.is("Insert"), n.isShuffle() && n.consumer() == nil,
+			n.isShuffledJoin(), n.isWindow(), n.isNestedLoop(), n.isPython(), n.isScan(), n.isGrouping(), n.isJoin(),
+			n.is("Generate"), n.Name == "Sort" && n.consumer() == nil, n.is("Insert"), n.isShuffle() && n.consumer() == nil,
 		} {
 			if is {
 				return 20 - i
@@ -225,19 +264,16 @@ func describe(nodes []*node) string {
 		}
 		return 0
 	}
-	var telling []*node
-	for _, n := range nodes {
-		if weight(n) > 0 {
-			telling = append(telling, n)
-		}
-	}
-	slices.SortStableFunc(telling, func(x, y *node) int { return cmp.Compare(weight(y), weight(x)) })
+	notable := filter(nodes, func(n *node) bool { return weight(n) > 0 })
+	slices.SortStableFunc(notable, func(x, y *node) int { return cmp.Compare(weight(y), weight(x)) })
 	var labels []string
-	for _, n := range telling {
-		if label := n.label(); !slices.Contains(labels, label) {
-			if labels = append(labels, label); len(labels) == 2 {
-				break
-			}
+	for _, n := range notable {
+		label := n.label()
+		if !slices.Contains(labels, label) {
+			labels = append(labels, label)
+		}
+		if len(labels) == 2 {
+			break
 		}
 	}
 	return strings.Join(labels, "; ")
@@ -245,7 +281,7 @@ func describe(nodes []*node) string {
 
 // consumer returns the nearest operator above n that needs its rows brought together by key.
 func (n *node) consumer() *node {
-	for p := n.parent; p != nil && p.piece == n.piece; p = p.parent {
+	for p := n.parent; p != nil && p.fragment == n.fragment; p = p.parent {
 		if p.isShuffledJoin() || p.isWindow() || p.isGrouping() {
 			return p
 		}

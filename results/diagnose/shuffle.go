@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"skewlab/internal/sparkconf"
 )
 
 // Shape is the size and form of a stage with a hot key. It holds no text from the log.
@@ -29,17 +31,26 @@ type Side struct {
 	HotRows, HotBytes int64 // in the hot partition
 }
 
-// usualBytes is the mean size of the hot side's other partitions. It stands for the median that AQE
+// TimesUsual is the hot partition's size over the mean of its side's others. That stands for the median that AQE
 // takes, which the log lacks once partitions are coalesced.
-func (s *Shape) usualBytes() int64 {
-	return max(s.Hot.Bytes-s.Hot.HotBytes, 0) / max(s.Partitions-1, 1)
+func (s *Shape) TimesUsual() float64 {
+	return ratio(s.Hot.HotBytes, max(s.Hot.Bytes-s.Hot.HotBytes, 0)/max(s.Partitions-1, 1))
 }
 
 // SkewedInBytes reports whether the hot partition stands out enough for some safe factor to catch it.
 // A lower one would split ordinary partitions too.
-func (s *Shape) SkewedInBytes() bool {
-	return ratio(s.Hot.HotBytes, s.usualBytes()) >= min(2.5, s.Factor)
+func (s *Shape) SkewedInBytes() bool { return s.TimesUsual() >= min(2.5, s.Factor) }
+
+// HotSide is "left" or "right".
+func (s *Shape) HotSide() string {
+	if s.HotRight {
+		return "right"
+	}
+	return "left"
 }
+
+// KeepsNullKeys reports whether the join must shuffle the hot side's rows whose key is null.
+func (s *Shape) KeepsNullKeys() bool { return s.JoinType == "full" || s.JoinType == s.HotSide() }
 
 // CanBroadcast reports whether the join's type and the other side's size allow broadcasting that side.
 func (s *Shape) CanBroadcast() bool {
@@ -54,56 +65,67 @@ func (s *Shape) CanSplit() bool {
 	return slices.Contains([]string{"inner", "left", "semi", "anti"}, s.JoinType)
 }
 
-// hotShuffle is the shuffle that fed a stage's hot task, and what AQE made of it.
-type hotShuffle struct {
+// HotShuffle is the shuffle that fed a stage's hot task, and what AQE made of it.
+type HotShuffle struct {
 	Shape
-	settings
-	scrub              *scrubber
+	RowShare, ByteShare float64 // the hot task's, of all that the stage read from shuffles
+	MapTasks            int64   // that wrote the hot side; 0 if unknown
+
+	WasSplit                bool
+	SplitPartitions, Pieces int64 // that AQE split, and into how many tasks
+
+	BeforeSpark3      bool
+	AdaptiveSetting   bool   // AQE was set to be on, whether or not this plan used it
+	Dependant         string // an operator after the join that relies on its partitioning
+	CombinedAggregate bool   // that operator is an aggregate, which Spark combines with its partial step
+	SpreadNullsKey    string // a setting that is off, and would spread a hot key that is null
+
+	conf               sparkconf.Settings
 	exchange, consumer *node // nil where the log has no plan
-	split, pieces      int64 // partitions that AQE split, and into how many tasks
-	wasSplit           bool
-	mapTasks           int64 // 0 if unknown
 }
 
-func (a *analysis) hotShuffle(s *stage, hot *task) *hotShuffle {
-	c := a.settings(s)
-	h := &hotShuffle{settings: c, scrub: a.scrub, Shape: Shape{
-		Partitions: int64(s.Planned),
-		Hot:        Side{Rows: sum(s.done, shuffleRows), Bytes: sum(s.done, shuffleBytes), HotRows: hot.ShuffleReadRows, HotBytes: hot.ShuffleReadBytes},
-		SkewJoin:   c.flag(SkewJoinKey, true), Threshold: c.bytes(ThresholdKey, 256*mib), Factor: c.number(FactorKey, 5),
-		Advisory: c.bytes(AdvisoryKey, c.bytes("spark.sql.adaptive.shuffle.targetPostShuffleInputSize", 64*mib)),
-	}}
-	shuffles := slices.DeleteFunc(slices.Clone(s.operators), func(n *node) bool { return !n.isShuffle() })
+func (a *analysis) hotShuffle(s *stage, hot *task) *HotShuffle {
+	conf, rows, bytes := a.settings(s), sum(s.done, shuffleRows), sum(s.done, shuffleBytes)
+	h := &HotShuffle{
+		conf: conf, Partitions: int64(s.Planned),
+		Hot:      Side{Rows: rows, Bytes: bytes, HotRows: hot.ShuffleReadRows, HotBytes: hot.ShuffleReadBytes},
+		RowShare: ratio(hot.ShuffleReadRows, rows), ByteShare: ratio(hot.ShuffleReadBytes, bytes),
+		BeforeSpark3: !conf.Since(3, 0), AdaptiveSetting: conf.Bool(sparkconf.Adaptive),
+		SkewJoin: conf.Bool(sparkconf.SkewJoin), Threshold: conf.Bytes(sparkconf.SkewThreshold),
+		Factor: conf.Number(sparkconf.SkewFactor), Advisory: conf.Bytes(sparkconf.AdvisorySize),
+	}
+	shuffles := filter(s.operators, (*node).isShuffle)
 	if len(shuffles) == 0 {
 		return h
 	}
 	sides := measureSides(shuffles, hot)
 	h.exchange = slices.MaxFunc(shuffles, func(x, y *node) int {
-		return cmp.Or(compareBools(x.wasSplit(), y.wasSplit()), cmp.Compare(sides[x].excess(hot, len(s.done)), sides[y].excess(hot, len(s.done))),
+		return cmp.Or(compareBools(x.wasSplit(), y.wasSplit()),
+			cmp.Compare(sides[x].excess(hot, len(s.done)), sides[y].excess(hot, len(s.done))),
 			cmp.Compare(sides[x].MemoryBytes, sides[y].MemoryBytes))
 	})
 	if side := sides[h.exchange]; side.Bytes > 0 {
 		h.Hot = side
 	}
 	h.Partitions = cmp.Or(h.exchange.partitions(), h.Partitions)
-	h.mapTasks = a.mapTasks(h.exchange)
+	h.MapTasks = a.mapTasks(h.exchange)
 	for n := h.exchange; n != nil && !n.is("InMemoryTableScan"); n = n.parent {
 		h.Adaptive = h.Adaptive || n.is("AdaptiveSparkPlan") || n.is("QueryStage")
 	}
-	for _, n := range h.exchange.above() {
-		if n.splitsSkew() {
-			h.wasSplit, h.split, h.pieces = true, n.metric("number of skewed partitions").Value, n.metric("number of skewed partition splits").Value
-		}
+	for _, n := range filter(h.exchange.above(), (*node).splitsSkew) {
+		h.WasSplit = true
+		h.SplitPartitions = n.metric("number of skewed partitions").Value
+		h.Pieces = n.metric("number of skewed partition splits").Value
 	}
-	switch h.consumer = h.exchange.consumer(); {
+	h.consumer = h.exchange.consumer()
+	switch {
 	case h.consumer == nil:
 	case h.consumer.isWindow():
 		h.Operator = "window"
 	case h.consumer.isGrouping():
 		h.Operator = "aggregate"
 	case len(h.consumer.children) == 2:
-		h.Operator, h.JoinType, h.MadeRows = "join", h.consumer.joinType(), h.consumer.rowsMade()(hot)
-		h.HotRight = slices.Contains(h.exchange.above(), h.consumer.children[1]) || h.exchange == h.consumer.children[1]
+		a.measureJoin(h, hot)
 		for _, n := range shuffles {
 			if n != h.exchange && n.consumer() == h.consumer {
 				h.Other = sides[n]
@@ -112,6 +134,20 @@ func (a *analysis) hotShuffle(s *stage, hot *task) *hotShuffle {
 	}
 	h.Obstacles = h.obstacles()
 	return h
+}
+
+func (a *analysis) measureJoin(h *HotShuffle, hot *task) {
+	join := h.consumer
+	h.Operator, h.JoinType, h.MadeRows = "join", join.joinType(), join.rowsMade()(hot)
+	h.HotRight = h.exchange == join.children[1] || slices.Contains(h.exchange.above(), join.children[1])
+	const spreadNulls = "spark.sql.shuffle.spreadNullJoinKeys.enabled"
+	if h.KeepsNullKeys() && h.conf.Since(4, 3) && !h.conf.Bool(spreadNulls) {
+		h.SpreadNullsKey = spreadNulls
+	}
+	if n := dependant(join); n != nil {
+		name, _, _ := strings.Cut(n.Name, "(")
+		h.Dependant, h.CombinedAggregate = a.mask(name), n.is("Aggregate") && h.combinesAggregates()
+	}
 }
 
 func compareBools(x, y bool) int {
@@ -135,10 +171,11 @@ func measureSides(shuffles []*node, hot *task) map[*node]Side {
 	sides := map[*node]Side{}
 	for _, n := range shuffles {
 		rows := n.metric("records read")
+		bytes := updated(hot.Reads, n.metric("local bytes read")) + updated(hot.Reads, n.metric("remote bytes read"))
 		side := Side{
-			Rows: n.metric("shuffle records written").Value, Bytes: n.metric("shuffle bytes written").Value, MemoryBytes: n.metric("data size").Value,
-			HotRows:  updated(hot.Reads, rows) / readers[rows.ID],
-			HotBytes: (updated(hot.Reads, n.metric("local bytes read")) + updated(hot.Reads, n.metric("remote bytes read"))) / readers[rows.ID],
+			Rows: n.metric("shuffle records written").Value, Bytes: n.metric("shuffle bytes written").Value,
+			MemoryBytes: n.metric("data size").Value,
+			HotRows:     updated(hot.Reads, rows) / readers[rows.ID], HotBytes: bytes / readers[rows.ID],
 		}
 		if hot.Reads == nil { // then the side that can hold the most is taken for the hot one
 			side.HotRows, side.HotBytes = min(side.Rows, hot.ShuffleReadRows), min(side.Bytes, hot.ShuffleReadBytes)
@@ -150,7 +187,8 @@ func measureSides(shuffles []*node, hot *task) map[*node]Side {
 
 // excess is how much of the hot task's rows and bytes are this side's, beyond an even share.
 func (s Side) excess(hot *task, tasks int) float64 {
-	return ratio(s.HotRows-s.Rows/int64(tasks), hot.ShuffleReadRows) + ratio(s.HotBytes-s.Bytes/int64(tasks), hot.ShuffleReadBytes)
+	return ratio(s.HotRows-s.Rows/int64(tasks), hot.ShuffleReadRows) +
+		ratio(s.HotBytes-s.Bytes/int64(tasks), hot.ShuffleReadBytes)
 }
 
 // partitions reads the 200 in "Exchange hashpartitioning(k#1, 200), ENSURE_REQUIREMENTS".
@@ -164,21 +202,21 @@ func (n *node) partitions() int64 {
 }
 
 func (a *analysis) mapTasks(exchange *node) int64 {
-	if a.writers == nil {
-		a.writers = map[*piece]int64{}
+	if a.fragmentTasks == nil {
+		a.fragmentTasks = map[*fragment]int64{}
 		for _, s := range a.stages {
 			for _, n := range s.operators {
-				a.writers[n.piece] = max(a.writers[n.piece], int64(s.Planned))
+				a.fragmentTasks[n.fragment] = max(a.fragmentTasks[n.fragment], int64(s.Planned))
 			}
 		}
 	}
 	if len(exchange.children) == 0 {
 		return 0
 	}
-	return a.writers[exchange.children[0].piece]
+	return a.fragmentTasks[exchange.children[0].fragment]
 }
 
-func (h *hotShuffle) shape() *Shape {
+func (h *HotShuffle) shape() *Shape {
 	if h.Operator == "" {
 		return nil
 	}

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"skewlab/internal/sparkconf"
 	"skewlab/results/eventlog"
+	"skewlab/results/stats"
 )
 
 type task = eventlog.Task
@@ -19,7 +21,7 @@ type stage struct {
 	query      *eventlog.Query
 	work       string // what it does, as the log has it. Equal among repeats
 	from, to   int64  // its first task's start and its last task's end
-	heldMS     int64  // its part of the application's wall time
+	wallMS     int64  // its part of the application's wall time
 	busyMS     int64  // the sum of its tasks' durations
 	overheadMS int64  // the part of that outside the tasks' own code
 	runMS      int64
@@ -70,7 +72,12 @@ func bytesIn(t *task) int64      { return t.ShuffleReadBytes + t.InputBytes }
 func rowsIn(t *task) int64       { return t.ShuffleReadRows + t.InputRows }
 func shuffleBytes(t *task) int64 { return t.ShuffleReadBytes }
 func shuffleRows(t *task) int64  { return t.ShuffleReadRows }
-func spilled(t *task) int64      { return t.DiskSpillBytes }
+func diskSpill(t *task) int64    { return t.DiskSpillBytes }
+func gcTime(t *task) int64       { return t.GCMS }
+
+func filter[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
 
 func sum(tasks []*task, of func(*task) int64) (total int64) {
 	for _, t := range tasks {
@@ -79,34 +86,98 @@ func sum(tasks []*task, of func(*task) int64) (total int64) {
 	return total
 }
 
-func sorted(tasks []*task, of func(*task) int64) []int64 {
+func each(tasks []*task, of func(*task) int64) []int64 {
 	values := make([]int64, len(tasks))
 	for i, t := range tasks {
 		values[i] = of(t)
 	}
-	slices.Sort(values)
 	return values
 }
 
 // median takes the lower of two middle values, so that one of two tasks can stand out.
 func median(tasks []*task, of func(*task) int64) int64 {
-	if len(tasks) == 0 {
-		return 0
-	}
-	return sorted(tasks, of)[(len(tasks)-1)/2]
+	return stats.Percentile(each(tasks, of), 50)
 }
 
 func ratio(a, b int64) float64 { return float64(a) / float64(max(b, 1)) }
 
-// wall converts a part of the stage's task time to the wall time that it stands for.
-func (s *stage) wall(taskMS int64) int64 {
-	return int64(float64(s.heldMS) * min(ratio(taskMS, s.busyMS), 1))
+// toWall converts a part of the stage's task time to the wall time that it stands for.
+func (s *stage) toWall(taskMS int64) int64 {
+	return int64(float64(s.wallMS) * min(ratio(taskMS, s.busyMS), 1))
 }
 
 // slots is how many tasks could run at once as the stage ended.
 func (a *analysis) slots(s *stage) int64 {
 	seen := (s.busyMS + s.to - s.from - 1) / max(s.to-s.from, 1) // old logs name no cores
-	return max(a.cores.at(s.to-1)/max(a.settings(s).count("spark.task.cpus", 1), 1), seen, 1)
+	return max(a.cores.at(s.to-1)/a.taskCores(s), seen, 1)
+}
+
+func (a *analysis) taskCores(s *stage) int64 { return max(a.settings(s).Int(sparkconf.TaskCPUs), 1) }
+
+// StageFigures describes the stage of a finding or a hint, by the tasks that ran their course.
+type StageFigures struct {
+	ID                int
+	Operators         string // the two that say most about it
+	Planned, Finished int    // tasks
+	Partitioning      Partitioning
+	RunMS, GCMS       int64 // summed over the tasks
+	Median            Load  // each figure's own median
+	Longest           Load
+	LongestIndex      int32
+}
+
+// Load is what one task took, and what it read.
+type Load struct{ RunMS, GCMS, Bytes, Rows int64 }
+
+// figures gives nil for no stage.
+func (a *analysis) figures(s *stage) *StageFigures {
+	if s == nil {
+		return nil
+	}
+	f := &StageFigures{
+		ID: s.ID, Operators: a.mask(s.work), Planned: s.Planned, Finished: len(s.done),
+		Partitioning: s.partitioning(), RunMS: s.runMS, GCMS: s.gcMS,
+		Median: Load{s.medianMS, median(s.done, gcTime), median(s.done, bytesIn), median(s.done, rowsIn)},
+	}
+	if t := s.longest; t != nil {
+		f.Longest, f.LongestIndex = Load{t.RunMS, t.GCMS, bytesIn(t), rowsIn(t)}, t.Index
+	}
+	return f
+}
+
+// Partitioning is what decides the number of a stage's tasks.
+type Partitioning int
+
+// The partitionings.
+const (
+	ByRDD Partitioning = iota
+	BySource
+	ByAdvisorySize
+	ByRepartition
+	ByCoalesce
+	SinglePartition
+	ByShufflePartitions
+)
+
+func (s *stage) partitioning() Partitioning {
+	has := func(is func(*node) bool, text string) bool {
+		return slices.ContainsFunc(s.operators, func(n *node) bool { return is(n) && strings.Contains(n.Text, text) })
+	}
+	switch {
+	case s.query == nil:
+		return ByRDD
+	case sum(s.done, shuffleBytes) == 0:
+		return BySource
+	case has(func(n *node) bool { return n.is("ShuffleRead") }, "coalesced"):
+		return ByAdvisorySize
+	case has((*node).isShuffle, "REPARTITION_BY_NUM"):
+		return ByRepartition
+	case has(func(n *node) bool { return n.Name == "Coalesce" }, ""):
+		return ByCoalesce
+	case has((*node).isShuffle, "SinglePartition"):
+		return SinglePartition
+	}
+	return ByShufflePartitions
 }
 
 // StageTime is a stage that holds much of the time, together with its repeats.
@@ -124,11 +195,11 @@ type StageTime struct {
 	TaskMS    []int64 `json:"-"` // of each task, the shortest first
 }
 
-// repeats is stages that do the same work.
+// repeats sums the stages that do the same work.
 type repeats struct {
 	longest *stage
 	count   int
-	heldMS  int64
+	wallMS  int64
 }
 
 // byWork groups the stages, those with the most time first.
@@ -140,13 +211,14 @@ func (a *analysis) byWork() (all []repeats) {
 	for _, group := range groupBy(a.stages, func(s *stage) key { return key{s.work, s.Planned} }) {
 		r := repeats{longest: group[0], count: len(group)}
 		for _, s := range group {
-			if r.heldMS += s.heldMS; s.heldMS > r.longest.heldMS {
+			r.wallMS += s.wallMS
+			if s.wallMS > r.longest.wallMS {
 				r.longest = s
 			}
 		}
 		all = append(all, r)
 	}
-	slices.SortStableFunc(all, func(x, y repeats) int { return cmp.Compare(y.heldMS, x.heldMS) })
+	slices.SortStableFunc(all, func(x, y repeats) int { return cmp.Compare(y.wallMS, x.wallMS) })
 	return all
 }
 
@@ -156,22 +228,19 @@ func (a *analysis) longestStages() []StageTime {
 	for _, r := range all[:min(len(all), most)] {
 		s := r.longest
 		row := StageTime{
-			Stage: s.ID, Attempt: s.Attempt, Repeats: r.count, Operators: a.scrub.text(s.work), WallMS: r.heldMS, Share: ratio(r.heldMS, a.time.WallMS),
+			Stage: s.ID, Attempt: s.Attempt, Repeats: r.count, Operators: a.mask(s.work),
+			WallMS: r.wallMS, Share: ratio(r.wallMS, a.time.WallMS),
 		}
-		times := sorted(s.done, runTime)
+		times := each(s.done, runTime)
 		if len(times) == 0 { // then the failures are all that there is to show
 			for i := range s.Tasks {
 				times = append(times, duration(&s.Tasks[i]))
 			}
-			slices.Sort(times)
 		}
-		n := len(times)
-		row.Tasks, row.MedianMS, row.P95MS, row.LongestMS = n, times[(n-1)/2], times[(n*95+99)/100-1], times[n-1]
-		row.TaskMS = times
+		slices.Sort(times)
+		row.Tasks, row.TaskMS, row.LongestMS = len(times), times, slices.Max(times)
+		row.MedianMS, row.P95MS = stats.Percentile(times, 50), stats.Percentile(times, 95)
 		list = append(list, row)
 	}
 	return list
 }
-
-// name gives a stage's number and its work, for a sentence.
-func (a *analysis) name(s *stage) string { return say("stage %d (%s)", s.ID, a.scrub.upTo(s.work, 90)) }

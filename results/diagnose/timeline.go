@@ -25,15 +25,17 @@ type span struct{ from, to int64 }
 func (s *stage) busySpans() []span {
 	spans := make([]span, 0, len(s.Tasks))
 	for i := range s.Tasks {
-		if t := &s.Tasks[i]; duration(t) > 0 && !resubmitted(t) {
+		t := &s.Tasks[i]
+		if duration(t) > 0 && !resubmitted(t) {
 			spans = append(spans, span{t.Start, t.End})
 		}
 	}
 	slices.SortFunc(spans, func(x, y span) int { return cmp.Compare(x.from, y.from) })
 	merged := spans[:0]
 	for _, next := range spans {
-		if n := len(merged) - 1; n >= 0 && next.from <= merged[n].to {
-			merged[n].to = max(merged[n].to, next.to)
+		last := len(merged) - 1
+		if last >= 0 && next.from <= merged[last].to {
+			merged[last].to = max(merged[last].to, next.to)
 		} else {
 			merged = append(merged, next)
 		}
@@ -48,7 +50,7 @@ type edge struct {
 	stage int32 // an index, or -1 for a job
 }
 
-// divideTime also sets each stage's heldMS. Stages that overlap share the time by how many tasks each keeps running.
+// divideTime also sets each stage's wallMS. Stages that overlap share the time by how many tasks each keeps running.
 func (a *analysis) divideTime() Time {
 	start, end := a.app.Start, a.app.Last
 	var t Time
@@ -87,11 +89,13 @@ func (a *analysis) divideTime() Time {
 	var weight, perWeight float64 // perWeight is the time so far that one unit of weight has earned
 	now := start
 	for _, e := range edges {
-		if passed := e.at - now; passed > 0 {
-			switch starved := len(a.cores) > 0 && a.cores.at(now) == 0; {
+		if e.at > now {
+			passed := e.at - now
+			noExecutor := len(a.cores) > 0 && a.cores.at(now) == 0
+			switch {
 			case stages > 0:
 				t.StagesMS, perWeight = t.StagesMS+passed, perWeight+float64(passed)/weight
-			case starved && (jobs > 0 || now < a.cores[0].at && !a.settings(nil).local()):
+			case noExecutor && (jobs > 0 || now < a.cores[0].at && !a.local()):
 				t.WaitingMS += passed
 			case jobs > 0:
 				t.SchedulingMS += passed
@@ -108,7 +112,7 @@ func (a *analysis) divideTime() Time {
 		held[e.stage] -= float64(e.step) * perWeight * weights[e.stage]
 	}
 	for i, s := range a.stages {
-		s.heldMS = int64(held[i] + 0.5)
+		s.wallMS = int64(held[i] + 0.5)
 	}
 	t.WallMS = now - start
 	return t

@@ -172,6 +172,9 @@ type PlanNode struct {
 	Children []*PlanNode
 }
 
+// OutputRows is the name of the SQL metric that counts an operator's rows.
+const OutputRows = "number of output rows"
+
 // Metric is one SQL metric of a plan node.
 type Metric struct {
 	ID    int64 // its accumulator

@@ -19,9 +19,9 @@ type builder struct {
 	stages    map[stageKey]*Stage
 	executors map[string]*Executor
 	queries   map[int64]*Query
-	plans     map[*Query][]byte
-	values    map[int64]int64 // by accumulator
-	names     map[string]string
+	plans     map[*Query][]byte // the latest of each running query, still JSON
+	values    map[int64]int64   // by accumulator
+	names     map[string]string // of metrics, so that plans share them
 
 	faults
 }
@@ -29,12 +29,14 @@ type builder struct {
 func newBuilder() *builder {
 	return &builder{
 		app:     &App{groups: map[string]*App{}},
-		running: map[int]*Job{}, waiting: map[int][]*Job{}, stages: map[stageKey]*Stage{}, executors: map[string]*Executor{},
-		queries: map[int64]*Query{}, plans: map[*Query][]byte{}, values: map[int64]int64{}, names: map[string]string{},
+		running: map[int]*Job{}, waiting: map[int][]*Job{}, stages: map[stageKey]*Stage{},
+		executors: map[string]*Executor{}, queries: map[int64]*Query{}, plans: map[*Query][]byte{},
+		values: map[int64]int64{}, names: map[string]string{},
 	}
 }
 
-func (b *builder) saw(time int64) int64 {
+// noteTime keeps the latest time that the log mentions, and returns the one given.
+func (b *builder) noteTime(time int64) int64 {
 	b.app.Last = max(b.app.Last, time)
 	return time
 }
@@ -54,7 +56,7 @@ func (b *builder) executor(id, host string) *Executor {
 }
 
 func (b *builder) startJob(job *Job) {
-	b.saw(job.Start)
+	b.noteTime(job.Start)
 	b.app.Jobs = append(b.app.Jobs, job)
 	b.running[job.ID] = job
 	for _, id := range job.StageIDs {
@@ -71,10 +73,11 @@ func (b *builder) endJob(end *Job) {
 		}
 		return
 	}
-	job.End, job.Failed, job.Error = b.saw(end.End), end.Failed, end.Error
+	job.End, job.Failed, job.Error = b.noteTime(end.End), end.Failed, end.Error
 	delete(b.running, job.ID)
 	for _, id := range job.StageIDs {
-		if b.waiting[id] = slices.DeleteFunc(b.waiting[id], func(j *Job) bool { return j == job }); len(b.waiting[id]) == 0 {
+		b.waiting[id] = slices.DeleteFunc(b.waiting[id], func(j *Job) bool { return j == job })
+		if len(b.waiting[id]) == 0 {
 			delete(b.waiting, id)
 		}
 	}
@@ -97,7 +100,7 @@ func (b *builder) stage(key stageKey) *Stage {
 func (b *builder) describeStage(e *stageEvent) *Stage {
 	stage := b.stage(stageKey{e.ID, e.Attempt})
 	stage.Name, stage.Parents, stage.Planned, stage.Scopes = e.Name, e.Parents, e.Planned, e.Scopes
-	stage.Start = b.saw(cmp.Or(e.Start, stage.Start))
+	stage.Start = b.noteTime(cmp.Or(e.Start, stage.Start))
 	return stage
 }
 
@@ -112,7 +115,7 @@ func (b *builder) submitStage(e *stageEvent) {
 
 func (b *builder) completeStage(e *stageEvent) {
 	stage := b.describeStage(e)
-	stage.completed, stage.End, stage.Failed, stage.Error = true, b.saw(e.End), e.Failed, e.Error
+	stage.completed, stage.End, stage.Failed, stage.Error = true, b.noteTime(e.End), e.Failed, e.Error
 	b.setValues(e.values)
 	for _, v := range e.values {
 		stage.Accumulators = append(stage.Accumulators, v.ID)
@@ -132,15 +135,16 @@ func (b *builder) finish() *App {
 	b.fillPlans()
 	b.groupQueries()
 	b.indexGroups()
-	b.judge()
+	b.checkCompleteness()
 	return b.app
 }
 
-// sumRows stands in for the totals that a stage logs only when it ends.
+// sumRows adds up the row counts of an unfinished stage, since Spark logs a stage's totals only when it ends.
 func (b *builder) sumRows(stage *Stage) {
 	sums := map[int64]int64{}
 	for i := range stage.Tasks {
-		if task := &stage.Tasks[i]; task.Failure == nil {
+		task := &stage.Tasks[i]
+		if task.Failure == nil {
 			for _, update := range task.Rows {
 				sums[update.ID] += update.Value
 			}

@@ -39,9 +39,11 @@ func decompress(r io.Reader, withinGzip bool) (io.ReadCloser, error) {
 	if err != nil && err != io.EOF {
 		return nil, err
 	}
-	switch has := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }; {
+	has := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
+	switch {
 	case has(zstdMagic):
-		d, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(maxWindowBytes))
+		d, err := zstd.NewReader(in,
+			zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(maxWindowBytes))
 		if err != nil {
 			return nil, err
 		}
@@ -67,21 +69,21 @@ type blocks struct {
 	in            *bufio.Reader
 	next          func(*blocks) ([]byte, error)
 	packed, plain []byte // reused
-	unread        []byte
+	pending       []byte // of the current block
 }
 
 func (b *blocks) Read(p []byte) (int, error) {
-	for len(b.unread) == 0 {
+	for len(b.pending) == 0 {
 		_, err := b.in.Peek(1)
 		if err != nil {
 			return 0, err
 		}
-		if b.unread, err = b.next(b); err != nil {
+		if b.pending, err = b.next(b); err != nil {
 			return 0, err
 		}
 	}
-	n := copy(p, b.unread)
-	b.unread = b.unread[n:]
+	n := copy(p, b.pending)
+	b.pending = b.pending[n:]
 	return n, nil
 }
 
@@ -98,6 +100,7 @@ func (b *blocks) take(n uint32) ([]byte, error) {
 	return b.packed, err
 }
 
+// room returns a buffer of n bytes for the unpacked block.
 func (b *blocks) room(n int) []byte {
 	b.plain = slices.Grow(b.plain[:0], n)[:n]
 	return b.plain
@@ -148,7 +151,8 @@ func xxh32(data []byte) uint32 {
 		}
 		h = bits.RotateLeft32(a, 1) + bits.RotateLeft32(b, 7) + bits.RotateLeft32(c, 12) + bits.RotateLeft32(d, 18)
 	}
-	for h += size; len(data) >= 4; data = data[4:] {
+	h += size
+	for ; len(data) >= 4; data = data[4:] {
 		h = bits.RotateLeft32(h+le.Uint32(data)*p3, 17) * p4
 	}
 	for _, b := range data {
@@ -223,7 +227,8 @@ func expandLZF(out, in []byte) ([]byte, error) {
 			return nil, errCorrupt
 		}
 		from, end := at-(control&31)<<8-int(in[0])-1, at+n
-		if in = in[1:]; from < 0 || end > len(out) {
+		in = in[1:]
+		if from < 0 || end > len(out) {
 			return nil, errCorrupt
 		}
 		for at < end { // the copy may overlap its source

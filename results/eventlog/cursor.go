@@ -30,7 +30,8 @@ func (c *cursor) fail() { c.bad, c.at = true, len(c.line) }
 // peek returns the next byte that is not white space, or 0 at the end.
 func (c *cursor) peek() byte {
 	for ; c.at < len(c.line); c.at++ {
-		if b := c.line[c.at]; b > ' ' || (b != ' ' && b != '\t' && b != '\r') {
+		b := c.line[c.at]
+		if b > ' ' || (b != ' ' && b != '\t' && b != '\r') {
 			return b
 		}
 	}
@@ -47,7 +48,10 @@ func (c *cursor) open(bracket byte) {
 	if c.peek() == bracket {
 		c.at++
 		c.fresh = true
-	} else if c.null = string(c.word()) == "null"; !c.null {
+		return
+	}
+	c.null = string(c.word()) == "null"
+	if !c.null {
 		c.fail()
 	}
 }
@@ -74,8 +78,10 @@ func (c *cursor) element() bool { return c.more(']') }
 
 func (c *cursor) member() bool {
 	// Most of a log is ,"key": with no space and no escape.
-	if rest := c.line[c.at:]; len(rest) > 2 && rest[0] == ',' && rest[1] == '"' && !c.fresh && !c.null {
-		if end := 2 + bytes.IndexByte(rest[2:], '"'); end > 2 && end+1 < len(rest) && rest[end+1] == ':' && rest[end-1] != '\\' {
+	rest := c.line[c.at:]
+	if len(rest) > 2 && rest[0] == ',' && rest[1] == '"' && !c.fresh && !c.null {
+		end := 2 + bytes.IndexByte(rest[2:], '"')
+		if end > 2 && end+1 < len(rest) && rest[end+1] == ':' && rest[end-1] != '\\' {
 			c.key, c.at = rest[2:end], c.at+end+2
 			return true
 		}
@@ -128,7 +134,8 @@ func (c *cursor) word() []byte {
 	c.peek()
 	start := c.at
 	for ; c.at < len(c.line); c.at++ {
-		if b := c.line[c.at]; b-'0' > 9 && (b|0x20)-'a' > 25 && b != '-' && b != '.' && b != '+' {
+		b := c.line[c.at]
+		if b-'0' > 9 && (b|0x20)-'a' > 25 && b != '-' && b != '.' && b != '+' { // not a digit, a letter or a sign
 			break
 		}
 	}
@@ -161,7 +168,8 @@ func (c *cursor) int64() int64 {
 	for ; at < len(line) && line[at]-'0' <= 9; at++ {
 		n = n*10 + int64(line[at]-'0')
 	}
-	if digits := at - c.at; digits > 0 && digits <= 18 && at < len(line) && (line[at] == ',' || line[at] == '}') {
+	digits := at - c.at
+	if digits > 0 && digits <= 18 && at < len(line) && (line[at] == ',' || line[at] == '}') {
 		c.at = at
 		return n
 	}
@@ -241,23 +249,25 @@ func (c *cursor) leave(bracket byte) {
 		case '}', ']':
 			depth--
 		}
-		if c.at++; depth == 0 {
+		c.at++
+		if depth == 0 {
 			return
 		}
 	}
 	c.fail()
 }
 
-// flat is leave for the usual case, and returns what it passed. With no escape and no second
-// opening bracket before it, the first closing bracket after an even number of quotes is the
-// match. Each of those tests is a vector scan, many times faster than looking at each byte.
+// flat passes over the rest of an object or array that has none of its own kind within it, and returns that text.
+// The first closing bracket is the match if no escape, no opening bracket and an even number of quotes lie before
+// it. Each of those tests is a vector scan, many times faster than looking at each byte.
 func (c *cursor) flat(bracket byte) ([]byte, bool) {
 	end := bytes.IndexByte(c.line[c.at:], bracket+2) // '['+2 is ']', and '{'+2 is '}'
 	if end < 0 {
 		return nil, false
 	}
 	inside := c.line[c.at : c.at+end]
-	if bytes.IndexByte(inside, bracket) >= 0 || bytes.IndexByte(inside, '\\') >= 0 || bytes.Count(inside, []byte{'"'})%2 != 0 {
+	if bytes.IndexByte(inside, bracket) >= 0 || bytes.IndexByte(inside, '\\') >= 0 ||
+		bytes.Count(inside, []byte{'"'})%2 != 0 {
 		return nil, false
 	}
 	c.at += end + 1

@@ -17,14 +17,15 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"skewlab/input"
+	"skewlab/internal/input"
+	"skewlab/internal/testfiles"
 )
 
-func sharedFile(name string) []byte { return must(os.ReadFile(filepath.Join(shared, name))) }
+func logBytes(name string) []byte { return must(os.ReadFile(testfiles.KnownCause(name))) }
 
 // realLines is a whole log of one job and 34 tasks.
 func realLines() []string {
-	return slices.Collect(strings.Lines(string(sharedFile("known-cause/case-01"))))
+	return slices.Collect(strings.Lines(string(logBytes("case-01"))))
 }
 
 func readBytes(data []byte) (*App, error) {
@@ -41,7 +42,8 @@ func folder(t *testing.T, files map[string]string) string {
 	dir := t.TempDir()
 	for name, content := range files {
 		name = filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(content), 0o600)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(content), 0o600))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -79,26 +81,54 @@ func TestLayouts(t *testing.T) {
 		tasks    int64
 		problems []ProblemKind
 	}{
-		"rolling, with litter": {files{"events_1_x": a, "events_2_x.gz": gzipped(b), "events_3_x": c, ".events_1_x.crc": "?", "appstatus_x": ""}, 34, nil},
-		"unpacked copy":        {files{"events_1_x": whole, "events_1_x.gz": gzipped(whole)}, 34, nil},
-		"nested, as on EMR":    {files{"sparklogs/eventlog_v2_x/events_1_x": whole}, 34, nil},
-		"gap":                  {files{"events_1_x": a, "events_3_x": c}, ends(a + c), []ProblemKind{MissingFile}},
-		"no first file":        {files{"events_2_x": b, "events_3_x": c}, ends(b + c), []ProblemKind{MissingFile}},
-		"no last file":         {files{"events_1_x": a, "events_2_x": b}, ends(a + b), []ProblemKind{CutShort}},
-		"emptied file":         {files{"events_1_x": a, "events_2_x": "", "events_3_x": c}, ends(a + c), []ProblemKind{Damage}},
-		"compacted, 9 then 10": {files{"events_8_x.compact": b, "events_9_x": b, "events_9_x.compact": a, "events_10_x": c}, ends(a + c), []ProblemKind{Compacted}},
-		"a later file alone":   {files{"log": c}, ends(c), []ProblemKind{MissingFile}},
-		"Databricks":           {files{"1/eventlog": c, "1/eventlog-2024-01-02--09-00.gz": gzipped(a), "1/eventlog-2024-01-02--10-00.gz": gzipped(b)}, 34, nil},
-		"Databricks gap":       {files{"eventlog": rollover("2") + c, "eventlog-2024-01-02--09-00.gz": gzipped(rollover("0") + a)}, ends(a + c), []ProblemKind{MissingFile}},
-		"Spark 1.1":            {files{"EVENT_LOG_1": whole, "SPARK_VERSION_1.1.0": "", "APPLICATION_COMPLETE": ""}, 34, nil},
-		"attempts":             {files{"application_1656321732247_0006_1": a, "application_1656321732247_0006_2.gz": gzipped(whole)}, 34, nil},
-		"gzip around zstd":     {files{"log.gz": gzipped(string(sharedFile("known-cause/eventlog_v2_case-02/events_1_case-02.zstd")))}, 41, nil},
-		"Windows text":         {files{"log": "\ufeff" + strings.ReplaceAll(whole, "\n", "\r\n\r\n")}, 34, nil},
+		"rolling, with litter": {
+			files{"events_1_x": a, "events_2_x.gz": gzipped(b), "events_3_x": c, ".events_1_x.crc": "?", "appstatus_x": ""},
+			34, nil,
+		},
+		"unpacked copy":     {files{"events_1_x": whole, "events_1_x.gz": gzipped(whole)}, 34, nil},
+		"nested, as on EMR": {files{"sparklogs/eventlog_v2_x/events_1_x": whole}, 34, nil},
+		"gap":               {files{"events_1_x": a, "events_3_x": c}, ends(a + c), []ProblemKind{MissingFile}},
+		"no first file": {
+			files{"events_2_x": b, "events_3_x": c},
+			ends(b + c), []ProblemKind{MissingFile},
+		},
+		"no last file": {files{"events_1_x": a, "events_2_x": b}, ends(a + b), []ProblemKind{CutShort}},
+		"emptied file": {
+			files{"events_1_x": a, "events_2_x": "", "events_3_x": c},
+			ends(a + c), []ProblemKind{Damage},
+		},
+		"compacted, 9 then 10": {
+			files{"events_8_x.compact": b, "events_9_x": b, "events_9_x.compact": a, "events_10_x": c},
+			ends(a + c), []ProblemKind{Compacted},
+		},
+		"a later file alone": {files{"log": c}, ends(c), []ProblemKind{MissingFile}},
+		"Databricks": {
+			files{"1/eventlog": c, "1/eventlog-2024-01-02--09-00.gz": gzipped(a), "1/eventlog-2024-01-02--10-00.gz": gzipped(b)},
+			34, nil,
+		},
+		"Databricks gap": {
+			files{"eventlog": rollover("2") + c, "eventlog-2024-01-02--09-00.gz": gzipped(rollover("0") + a)},
+			ends(a + c), []ProblemKind{MissingFile},
+		},
+		"Spark 1.1": {
+			files{"EVENT_LOG_1": whole, "SPARK_VERSION_1.1.0": "", "APPLICATION_COMPLETE": ""},
+			34, nil,
+		},
+		"attempts": {
+			files{"application_1656321732247_0006_1": a, "application_1656321732247_0006_2.gz": gzipped(whole)},
+			34, nil,
+		},
+		"gzip around zstd": {
+			files{"log.gz": gzipped(string(logBytes("eventlog_v2_case-02/events_1_case-02.zstd")))},
+			41, nil,
+		},
+		"Windows text": {files{"log": "\ufeff" + strings.ReplaceAll(whole, "\n", "\r\n\r\n")}, 34, nil},
 	} {
 		archive := filepath.Join(folder(t, files{"logs.zip": zipped(test.files)}), "logs.zip")
 		for _, path := range []string{folder(t, test.files), archive} {
 			app := must(Read(path))
-			if app.Totals().Tasks != test.tasks || !slices.Equal(kinds(app), test.problems) || app.Complete != (test.problems == nil) {
+			if app.Totals().Tasks != test.tasks || !slices.Equal(kinds(app), test.problems) ||
+				app.Complete != (test.problems == nil) {
 				t.Errorf("%s: %d tasks, complete %v, problems %v", name, app.Totals().Tasks, app.Complete, app.Problems)
 			}
 		}
@@ -106,7 +136,8 @@ func TestLayouts(t *testing.T) {
 }
 
 func TestList(t *testing.T) {
-	if logs := must(List(shared + "/known-cause")); len(logs) != 19+1 { // and truth.json
+	logs := must(List(testfiles.KnownCause("")))
+	if len(logs) != 20+1 { // and truth.json
 		t.Errorf("got %v", logs)
 	}
 }
@@ -123,7 +154,8 @@ func TestRefusals(t *testing.T) {
 		"bomb":         start + strings.Repeat(string(bomb), 300), "line": start + strings.Repeat(string(endless), 200),
 	})
 	for name, want := range map[string]string{
-		"empty": "not a Spark event log", "text": "not a Spark event log", "json": "not a Spark event log", "binary": "not a Spark event log",
+		"empty": "not a Spark event log", "text": "not a Spark event log",
+		"json": "not a Spark event log", "binary": "not a Spark event log",
 		"absent": "no such file", "cut.zip": "damaged or cut short", "two": "name one", "block.snappy": "limit of 32 MiB",
 		"bomb": "1,000 times", "line": "limit of 128 MiB",
 	} {
@@ -138,8 +170,8 @@ func TestEachDroppedEventIsNoticed(t *testing.T) {
 	lines := realLines()
 	for i, line := range lines {
 		name := string(eventName([]byte(line)))
-		if !slices.ContainsFunc([]string{"Task", "Stage", "Job", "ExecutionStart"}, func(s string) bool { return strings.Contains(name, s) }) ||
-			strings.Contains(name, "Metrics") {
+		has := func(part string) bool { return strings.Contains(name, part) }
+		if !slices.ContainsFunc([]string{"Task", "Stage", "Job", "ExecutionStart"}, has) || has("Metrics") {
 			continue
 		}
 		app := readLines(slices.Delete(slices.Clone(lines), i, i+1)...)
@@ -151,23 +183,26 @@ func TestEachDroppedEventIsNoticed(t *testing.T) {
 
 func TestDamageInMidFileIsNamed(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	whole := sharedFile("known-cause/case-01")
+	whole := logBytes("case-01")
 	want := must(readBytes(whole)).Totals()
 	for range 100 {
 		from := 1000 + random.IntN(len(whole)-30_000)
 		to := from + 10_000 + random.IntN(10_000)
 		zeroed := slices.Clone(whole)
 		clear(zeroed[from:to])
-		if app := must(readBytes(zeroed)); !slices.Contains(kinds(app), Damage) {
+		app := must(readBytes(zeroed))
+		if !slices.Contains(kinds(app), Damage) {
 			t.Errorf("zeros from %d to %d: %v", from, to, app.Problems)
 		}
-		if app := must(readBytes(slices.Delete(slices.Clone(whole), from, to))); len(app.Problems) == 0 && app.Totals() != want {
+		app = must(readBytes(slices.Delete(slices.Clone(whole), from, to)))
+		if len(app.Problems) == 0 && app.Totals() != want {
 			t.Errorf("bytes %d to %d went unnoticed", from, to)
 		}
 	}
-	lz4 := sharedFile("known-cause/case-07.lz4")
+	lz4 := logBytes("case-07.lz4")
 	lz4[len(lz4)/2] ^= 1
-	if app := must(readBytes(lz4)); app.Complete || kinds(app)[0] != Damage {
+	app := must(readBytes(lz4))
+	if app.Complete || kinds(app)[0] != Damage {
 		t.Errorf("a flipped bit in lz4: %v", app.Problems)
 	}
 }
@@ -176,7 +211,7 @@ var framings = []string{"case-01", "case-05.lzf", "case-07.lz4", "case-09.snappy
 
 func TestCutAnywhere(t *testing.T) {
 	for _, name := range framings {
-		data, before := sharedFile("known-cause/"+name), int64(0)
+		data, before := logBytes(name), int64(0)
 		for cut := len(data) / 3; cut < len(data)-200; cut += len(data) / 17 {
 			app := must(readBytes(data[:cut]))
 			if app.Complete || !slices.Equal(kinds(app), []ProblemKind{CutShort}) || app.Totals().Tasks < before {
@@ -207,13 +242,14 @@ func TestKeyOrderAndWhiteSpace(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	for _, name := range framings[1:] {
-		f.Add(sharedFile("known-cause/" + name)[:8000])
+		f.Add(logBytes(name)[:8000])
 	}
 	first := `{"Event":"SparkListenerLogStart"}` + "\n"
 	f.Add([]byte(gzipped(first)))
 	seen := map[string]bool{}
 	for _, line := range realLines() {
-		if name := string(eventName([]byte(line))); !seen[name] {
+		name := string(eventName([]byte(line)))
+		if !seen[name] {
 			seen[name] = true
 			f.Add([]byte(first + line))
 		}
@@ -240,14 +276,16 @@ func FuzzCursor(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {
 		c := cursor{line: line}
-		if c.skip(); json.Valid(line) && !bytes.Contains(line, []byte("\n")) && !c.finished() {
+		c.skip()
+		if json.Valid(line) && !bytes.Contains(line, []byte("\n")) && !c.finished() {
 			t.Errorf("stopped at %d of valid JSON", c.at)
 		}
 	})
 }
 
 func BenchmarkRead(b *testing.B) {
+	path := testfiles.PublicLog(b, "nds_q72_dataproc_2_2.zstd")
 	for b.Loop() {
-		must(Read(shared + "/public/nds_q72_dataproc_2_2.zstd"))
+		must(Read(path))
 	}
 }

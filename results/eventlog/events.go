@@ -41,7 +41,7 @@ func parseLogStart(c *cursor) change {
 	return func(b *builder) {
 		b.app.SparkVersion = fields["Spark Version"]
 		if n, ok := number([]byte(fields["Rollover Number"])); ok {
-			b.missing("Databricks log file", b.rollovers, n)
+			b.missingFiles("Databricks log file", b.rollovers, n)
 			b.rollovers = n + 1
 		}
 	}
@@ -51,19 +51,20 @@ func parseAppStart(c *cursor) change {
 	fields := c.texts()
 	return func(b *builder) {
 		if b.started {
-			b.problem(Damage, "the log holds the start of a second application (%s), so its figures may mix the two", fields["App ID"])
+			b.problem(Damage, "the log holds the start of a second application (%s), "+
+				"so its figures may mix the two", fields["App ID"])
 			return
 		}
 		b.started = true
 		b.app.ID, b.app.Attempt, b.app.Name = fields["App ID"], fields["App Attempt ID"], fields["App Name"]
 		b.app.Start, _ = number([]byte(fields["Timestamp"]))
-		b.saw(b.app.Start)
+		b.noteTime(b.app.Start)
 	}
 }
 
 func parseAppEnd(c *cursor) change {
 	at, _ := number([]byte(c.field("Timestamp")))
-	return func(b *builder) { b.ended, b.app.End = true, b.saw(at) }
+	return func(b *builder) { b.ended, b.app.End = true, b.noteTime(at) }
 }
 
 func parseEnvironment(c *cursor) change {
@@ -104,9 +105,9 @@ func parseExecutor(c *cursor, added bool) change {
 		executor := b.executor(id, info["Host"])
 		if added {
 			cores, _ := number([]byte(info["Total Cores"]))
-			executor.Added, executor.Cores = b.saw(at), int(cores)
+			executor.Added, executor.Cores = b.noteTime(at), int(cores)
 		} else if executor.Removed == 0 {
-			executor.Removed, executor.RemovedReason = b.saw(at), reason
+			executor.Removed, executor.RemovedReason = b.noteTime(at), reason
 		}
 	}
 }
@@ -236,7 +237,8 @@ func (e *stageEvent) parseInfo(c *cursor) {
 			e.Error = c.text()
 		case "RDD Info":
 			for c.array(); c.element(); {
-				if name := gjson.Get(c.field("Scope"), "name").Str; name != "" {
+				name := gjson.Get(c.field("Scope"), "name").Str
+				if name != "" {
 					e.Scopes = append(e.Scopes, strings.Clone(strings.TrimSpace(name)))
 				}
 			}
@@ -244,7 +246,8 @@ func (e *stageEvent) parseInfo(c *cursor) {
 			e.Scopes = slices.Compact(e.Scopes)
 		case "Accumulables":
 			for c.array(); c.element(); {
-				if a := parseAccumulable(c, "Value"); a.known && !bytes.HasPrefix(a.name, []byte("internal.")) {
+				a := parseAccumulable(c, "Value")
+				if a.known && !bytes.HasPrefix(a.name, []byte("internal.")) {
 					e.values = append(e.values, a.Update)
 				}
 			}

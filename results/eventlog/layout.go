@@ -21,7 +21,7 @@ var (
 
 	rollingName    = regexp.MustCompile(`^events_(\d{1,9})_`)
 	databricksName = regexp.MustCompile(`^eventlog(-\d{4}-\d\d-\d\d--[\d-]+)?(\.gz)?$`)
-	ancientName    = regexp.MustCompile(`^EVENT_LOG_(\d{1,9})$`) // up to Spark 1.2
+	spark1Name     = regexp.MustCompile(`^EVENT_LOG_(\d{1,9})$`) // up to Spark 1.2
 	attemptSuffix  = regexp.MustCompile(`^(.*\d{10,}[_-]\d{4,})(?:_(\d{1,4}))?(?:\.\w+)*$`)
 )
 
@@ -45,7 +45,8 @@ func findLogs(fsys fs.FS, dir string, depth int, seen *int) ([]layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if *seen += len(entries); *seen > maxEntries {
+	*seen += len(entries)
+	if *seen > maxEntries {
 		return nil, errManyEntries
 	}
 	var numbered, dated []part
@@ -61,7 +62,7 @@ func findLogs(fsys fs.FS, dir string, depth int, seen *int) ([]layout, error) {
 			return nil, err
 		}
 		p := part{name: name, size: info.Size(), compact: strings.HasSuffix(base, ".compact")}
-		index := append(rollingName.FindStringSubmatch(base), ancientName.FindStringSubmatch(base)...)
+		index := append(rollingName.FindStringSubmatch(base), spark1Name.FindStringSubmatch(base)...)
 		switch {
 		case info.IsDir() && depth < maxFolderDepth:
 			folders = append(folders, name)

@@ -22,37 +22,38 @@ var (
 // scan is the reading of one file. Workers take turns to read a chunk of whole lines, parse their
 // chunks side by side, and then take turns in the same order to change the builder.
 type scan struct {
-	mu    sync.Mutex
-	in    io.Reader
-	carry []byte        // the beginning of the next chunk's first line
-	turn  chan struct{} // closed once the latest chunk has been applied
-	err   error         // why reading stopped: io.EOF at best
+	mu       sync.Mutex
+	in       io.Reader
+	leftover []byte        // the beginning of the next chunk's first line
+	turn     chan struct{} // closed once the latest chunk has been applied
+	err      error         // why reading stopped; io.EOF if the file is whole
 
-	unproven bool // no event has been seen yet
+	noEventYet bool // no event has been seen yet
 
 	// For the worker whose turn it is:
 	builder                   *builder
 	lines, badLines, firstBad int
-	endsBad                   bool
+	lastLineBad               bool
 }
 
 func scanLines(in io.Reader, b *builder) *scan {
-	s := &scan{in: in, builder: b, unproven: b.events == 0, turn: make(chan struct{})}
+	s := &scan{in: in, builder: b, noEventYet: b.events == 0, turn: make(chan struct{})}
 	close(s.turn)
 	// The first chunk shows whether this is an event log at all, and often is the whole of it.
-	if s.step(new(chunk)) && b.events == 0 {
+	more := s.step(new(chunk))
+	if more && b.events == 0 {
 		s.err = errNoEvents
 	}
 	if s.err != nil {
 		return s
 	}
-	s.unproven = false
+	s.noEventYet = false
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0)+1, maxWorkers) {
 		workers.Go(func() {
 			for c := new(chunk); s.step(c); {
 				if cap(c.data) > 16*chunkBytes {
-					c = new(chunk) // let go of a long line
+					c = new(chunk) // free the buffer that a long line needed
 				}
 			}
 		})
@@ -82,7 +83,7 @@ func (s *scan) step(c *chunk) bool {
 
 // fill reads whole lines into data. Only at the end of the file may the last one lack its newline.
 func (s *scan) fill(data []byte) ([]byte, error) {
-	data = append(data[:0], s.carry...)
+	data = append(data[:0], s.leftover...)
 	for size := len(data) + chunkBytes; ; size = min(2*size, maxLineBytes+1) {
 		if cap(data) < size {
 			data = append(make([]byte, 0, size+chunkBytes/4), data...)
@@ -90,15 +91,16 @@ func (s *scan) fill(data []byte) ([]byte, error) {
 		old := len(data)
 		for len(data) < size {
 			n, err := s.in.Read(data[len(data):size])
-			if data = data[:len(data)+n]; err != nil {
+			data = data[:len(data)+n]
+			if err != nil {
 				return data, err
 			}
 		}
 		if end := bytes.LastIndexByte(data[old:], '\n'); end >= 0 {
-			s.carry = append(s.carry[:0], data[old+end+1:]...)
+			s.leftover = append(s.leftover[:0], data[old+end+1:]...)
 			return data[:old+end+1], nil
 		}
-		if s.unproven && !bytes.HasPrefix(trimLine(data), []byte("{")) {
+		if s.noEventYet && !bytes.HasPrefix(trimLine(data), []byte("{")) {
 			return nil, errNoEvents
 		}
 		if len(data) > maxLineBytes {
@@ -120,27 +122,27 @@ func (s *scan) apply(c *chunk) {
 	if s.badLines == 0 {
 		s.firstBad = s.lines + c.firstBad
 	}
-	if c.filled {
-		s.endsBad = c.endsBad
+	if c.hasText {
+		s.lastLineBad = c.lastLineBad
 	}
 	s.lines += c.lines
 	s.badLines += c.badLines
 	s.builder.events += c.events
 }
 
-// chunk is some whole lines, and what they say. That may point into data.
+// chunk is some whole lines, and the events parsed from them, which may point into data.
 type chunk struct {
 	data    []byte
 	changes []change // nil stands for the next of tasks
 	tasks   []taskEvent
 	rows    []Update // spare room for tasks' row counts
 	cursor  cursor
-	tally
+	lineCounts
 }
 
-type tally struct {
+type lineCounts struct {
 	lines, events, badLines, firstBad int
-	filled, endsBad                   bool
+	hasText, lastLineBad              bool
 }
 
 func trimLine(line []byte) []byte {
@@ -148,16 +150,18 @@ func trimLine(line []byte) []byte {
 }
 
 func (c *chunk) parse() {
-	c.changes, c.tasks, c.tally = c.changes[:0], c.tasks[:0], tally{}
+	c.changes, c.tasks, c.lineCounts = c.changes[:0], c.tasks[:0], lineCounts{}
 	for line := range bytes.Lines(c.data) {
 		c.lines++
-		if line = trimLine(line); len(line) == 0 {
+		line = trimLine(line)
+		if len(line) == 0 {
 			continue
 		}
-		// A crash leaves holes of zeros, which could lie within what parsing skips.
-		c.filled, c.endsBad = true, bytes.IndexByte(line, 0) >= 0 || !c.parseLine(line)
-		if c.endsBad {
-			if c.badLines++; c.badLines == 1 {
+		// A crash can leave a run of zero bytes, which parsing would miss inside a value that it skips.
+		c.hasText, c.lastLineBad = true, bytes.IndexByte(line, 0) >= 0 || !c.parseLine(line)
+		if c.lastLineBad {
+			c.badLines++
+			if c.badLines == 1 {
 				c.firstBad = c.lines
 			}
 		}
@@ -167,12 +171,14 @@ func (c *chunk) parse() {
 func (c *chunk) parseLine(line []byte) bool {
 	name := eventName(line)
 	c.cursor = cursor{line: line}
-	switch ended := string(name) == "SparkListenerTaskEnd"; {
+	ended := string(name) == "SparkListenerTaskEnd"
+	switch {
 	case len(name) == 0:
 		return false
 	case ended || string(name) == "SparkListenerTaskStart":
 		c.tasks = append(c.tasks, taskEvent{ended: ended})
-		if c.tasks[len(c.tasks)-1].parse(&c.cursor, &c.rows); !c.cursor.finished() {
+		c.tasks[len(c.tasks)-1].parse(&c.cursor, &c.rows)
+		if !c.cursor.finished() {
 			c.tasks = c.tasks[:len(c.tasks)-1]
 			return false
 		}
@@ -184,7 +190,7 @@ func (c *chunk) parseLine(line []byte) bool {
 		}
 		c.changes = append(c.changes, change)
 	default:
-		// Not needed, but if its brackets do not close it may have swallowed an event that is.
+		// An event of no interest is still checked: a damaged one may have run into the next line.
 		c.cursor.skip()
 		return c.cursor.finished()
 	}

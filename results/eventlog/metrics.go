@@ -3,7 +3,7 @@ package eventlog
 import (
 	"slices"
 
-	"skewlab/results"
+	"skewlab/results/metric"
 )
 
 // Totals are sums over every TaskEnd event, whether the task succeeded or not.
@@ -87,20 +87,21 @@ func (t *Totals) add(task *Task) {
 func (a *App) Metrics() map[string]float64 {
 	t := a.Totals()
 	m := map[string]float64{
-		results.GCMS:              float64(t.TaskGCMS),
-		results.TaskMS:            float64(t.TaskRunMS),
-		results.LongestTaskMS:     float64(t.LongestTaskMS),
-		results.ShuffleReadBytes:  float64(t.ShuffleReadBytes),
-		results.ShuffleWriteBytes: float64(t.ShuffleWriteBytes),
-		results.DiskSpillBytes:    float64(t.DiskSpillBytes),
-		results.InputBytes:        float64(t.InputBytes),
-		results.InputRows:         float64(t.InputRows),
+		metric.GCMS:              float64(t.TaskGCMS),
+		metric.TaskMS:            float64(t.TaskRunMS),
+		metric.LongestTaskMS:     float64(t.LongestTaskMS),
+		metric.ShuffleReadBytes:  float64(t.ShuffleReadBytes),
+		metric.ShuffleWriteBytes: float64(t.ShuffleWriteBytes),
+		metric.DiskSpillBytes:    float64(t.DiskSpillBytes),
+		metric.InputBytes:        float64(t.InputBytes),
+		metric.InputRows:         float64(t.InputRows),
 	}
 	if t.cpuNS > 0 || t.TaskRunMS == 0 { // Spark 1.x logs no CPU time
-		m[results.CPUMS] = float64(t.cpuNS) / 1e6
+		m[metric.CPUMS] = float64(t.cpuNS) / 1e6
 	}
-	if start, end := a.span(); start > 0 && end >= start {
-		m[results.RuntimeMS] = float64(end - start)
+	start, end := a.span()
+	if start > 0 && end >= start {
+		m[metric.RuntimeMS] = float64(end - start)
 	}
 	for _, stage := range a.Stages {
 		for executor, peak := range stage.Peaks {
@@ -110,7 +111,7 @@ func (a *App) Metrics() map[string]float64 {
 		}
 	}
 	if t.peakHeap > 0 {
-		m[results.PeakHeapBytes] = float64(t.peakHeap)
+		m[metric.PeakHeapBytes] = float64(t.peakHeap)
 	}
 	if a.whole == nil {
 		a.addCollections(m)
@@ -137,7 +138,7 @@ func (a *App) addCollections(m map[string]float64) {
 		pause += peak.MinorGCMS + peak.MajorGCMS
 	}
 	if minor+major > 0 { // a collector that Spark does not know leaves both at zero
-		m[results.JVMPauseMS], m[results.MinorGCs], m[results.MajorGCs] = float64(pause), float64(minor), float64(major)
+		m[metric.JVMPauseMS], m[metric.MinorGCs], m[metric.MajorGCs] = float64(pause), float64(minor), float64(major)
 	}
 }
 

@@ -29,6 +29,15 @@ func (n *PlanNode) walk(yield func(*PlanNode) bool) bool {
 	return true
 }
 
+// wrappers lists the nodes that say how a plan is executed, not what it does.
+var wrappers = []string{"AdaptiveSparkPlan", "QueryStage", "WholeStageCodegen", "InputAdapter", "ColumnarToRow"}
+
+// IsWrapper reports whether a node of that name only wraps others. Vendors' variants, such as GpuColumnarToRow, count.
+func IsWrapper(name string) bool {
+	name, _, _ = strings.Cut(name, " ") // a scan's name goes on to its table's
+	return slices.ContainsFunc(wrappers, func(wrapper string) bool { return strings.Contains(name, wrapper) })
+}
+
 // incidental lists what differs between two executions of one query, with what replaces it.
 var incidental = []struct {
 	pattern *regexp.Regexp

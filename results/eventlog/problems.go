@@ -28,8 +28,8 @@ func (b *builder) problem(kind ProblemKind, format string, args ...any) {
 	}
 }
 
-// missing reports the numbered files that should have come before the one that did.
-func (b *builder) missing(what string, want, got int64) {
+// missingFiles reports the numbered files that should have come before the one that did.
+func (b *builder) missingFiles(what string, want, got int64) {
 	switch {
 	case got <= want:
 		return
@@ -43,7 +43,8 @@ func (b *builder) missing(what string, want, got int64) {
 
 // dropped notes an event that others imply, but that the log lacks.
 func (b *builder) dropped(group, format string, args ...any) {
-	if b.drops++; b.drops == 1 {
+	b.drops++
+	if b.drops == 1 {
 		b.dropGroups = map[string]bool{}
 	}
 	b.dropGroups[group] = true
@@ -52,21 +53,22 @@ func (b *builder) dropped(group, format string, args ...any) {
 	}
 }
 
-// judge settles whether the log is complete, and names what it lacks.
-func (b *builder) judge() {
+// checkCompleteness settles whether the log is complete, and names what it lacks.
+func (b *builder) checkCompleteness() {
 	if !b.started && !b.partial && len(b.app.Stages) > 0 {
 		b.partial = true
 		b.problem(MissingFile, "the log lacks the application's start; if it is one file of several, name their folder")
 	}
 	b.findDrops()
-	if b.drops > 0 && !b.partial { // a gap explains them already
+	if b.drops > 0 && !b.partial { // else the missing stretch explains them
 		text := strings.Join(b.dropExamples, ", ")
 		if b.drops > maxExamples {
 			text += fmt.Sprintf(" and %d more", b.drops-maxExamples)
 		}
 		p := Problem{Kind: DroppedEvents, Text: "the log lacks " + text}
 		if len(b.app.Problems) == 0 {
-			p.Text += "; Spark drops events when its queue is full, so raise spark.scheduler.listenerbus.eventqueue.capacity"
+			p.Text += "; Spark drops events when its queue is full, " +
+				"so raise spark.scheduler.listenerbus.eventqueue.capacity"
 		}
 		if !b.dropGroups[""] {
 			p.Groups = slices.Sorted(maps.Keys(b.dropGroups))
@@ -75,14 +77,15 @@ func (b *builder) judge() {
 	}
 	switch {
 	case b.cut:
-		b.problem(CutShort, "the log breaks off within an event: the application is still running, its driver died, or the copy is partial")
+		b.problem(CutShort, "the log breaks off within an event: "+
+			"the application is still running, its driver died, or the copy is partial")
 	case !b.ended:
 		b.problem(CutShort, "the log stops before the application's end: it is still running, or its driver died")
 	}
 	b.app.Complete = b.ended && !b.cut && !b.partial
 }
 
-// findDrops looks only for what cannot happen in a whole log, nor in one that is merely cut short.
+// findDrops finds the events that Spark dropped. It does not count those that a log merely stops before.
 func (b *builder) findDrops() {
 	logsStarts := slices.ContainsFunc(b.app.Stages, func(s *Stage) bool { return s.started > 0 })
 	for _, stage := range b.app.Stages {
@@ -102,13 +105,16 @@ func (b *builder) findDrops() {
 			b.dropped(stage.group, "the start of stage %d", stage.ID)
 		case stage.completed && !stage.Failed && stage.Attempt == 0 && succeeded < stage.Planned:
 			// A retry can be finished by the tasks of an earlier attempt, so only the first is held to its count.
-			b.dropped(stage.group, "the ends of %d of the %d tasks in stage %d", stage.Planned-succeeded, stage.Planned, stage.ID)
+			b.dropped(stage.group, "the ends of %d of the %d tasks in stage %d",
+				stage.Planned-succeeded, stage.Planned, stage.ID)
 		case logsStarts && ended > stage.started:
 			b.dropped(stage.group, "the starts of %d tasks in stage %d", ended-stage.started, stage.ID)
 		case job == nil:
-		case !stage.completed && job.End > 0 && !job.Failed && succeeded >= stage.Planned && b.stages[stageKey{stage.ID, stage.Attempt + 1}] == nil:
+		case !stage.completed && job.End > 0 && !job.Failed && succeeded >= stage.Planned &&
+			b.stages[stageKey{stage.ID, stage.Attempt + 1}] == nil:
 			b.dropped(stage.group, "the end of stage %d", stage.ID)
-		case stage.completed && !stage.Failed && b.running[job.ID] == job && b.ended && stage.ID == slices.Max(job.StageIDs):
+		case stage.completed && !stage.Failed && b.running[job.ID] == job && b.ended &&
+			stage.ID == slices.Max(job.StageIDs):
 			b.dropped(stage.group, "the end of job %d", job.ID)
 		}
 	}

@@ -12,7 +12,7 @@ type queryEvent struct {
 }
 
 func parseQuery(c *cursor, apply func(*builder, *queryEvent)) change {
-	e := &queryEvent{Query: Query{Root: -1}}
+	e := &queryEvent{Root: -1}
 	for c.object(); c.member(); {
 		switch string(c.key) {
 		case "executionId":
@@ -44,7 +44,7 @@ func parseQuery(c *cursor, apply func(*builder, *queryEvent)) change {
 
 func (b *builder) startQuery(e *queryEvent) {
 	query := new(e.Query)
-	query.Start = b.saw(e.time)
+	query.Start = b.noteTime(e.time)
 	if query.Root < 0 {
 		query.Root = query.ID
 	}
@@ -62,20 +62,23 @@ func (b *builder) replan(e *queryEvent) {
 func (b *builder) endQuery(e *queryEvent) {
 	query := b.queries[e.ID]
 	if query == nil {
-		b.dropped("", "the start of query %d", e.ID)
+		if e.Error == "" { // Spark logs no start for a query that fails while it is planned
+			b.dropped("", "the start of query %d", e.ID)
+		}
 		return
 	}
-	query.End, query.Error = b.saw(e.time), e.Error
-	b.settlePlan(query)
+	query.End, query.Error = b.noteTime(e.time), e.Error
+	b.parseLastPlan(query)
 }
 
-func (b *builder) settlePlan(query *Query) {
+func (b *builder) parseLastPlan(query *Query) {
 	c := cursor{line: b.plans[query]}
 	if c.line == nil {
 		return
 	}
 	delete(b.plans, query)
-	if plan := b.parsePlan(&c, 0); c.finished() {
+	plan := b.parsePlan(&c, 0)
+	if c.finished() {
 		query.Plan = plan
 	} else {
 		b.problem(Damage, "the plan of query %d is damaged, or over the limit of %d levels", query.ID, maxPlanDepth)
@@ -141,7 +144,8 @@ func parseDriverUpdates(c *cursor) change {
 			continue
 		}
 		for c.array(); c.element(); {
-			if pair := c.ints(); len(pair) == 2 {
+			pair := c.ints()
+			if len(pair) == 2 {
 				updates = append(updates, Update{int64(pair[0]), int64(pair[1])})
 			}
 		}
@@ -158,7 +162,7 @@ func (b *builder) setValues(values []Update) {
 
 func (b *builder) fillPlans() {
 	for _, query := range b.app.Queries {
-		b.settlePlan(query)
+		b.parseLastPlan(query)
 		for node := range query.Plan.All() {
 			for i := range node.Metrics {
 				m := &node.Metrics[i]

@@ -15,7 +15,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"skewlab/input"
+	"skewlab/internal/input"
 )
 
 // Real logs unpack to 10 to 100 times their size.
@@ -25,6 +25,14 @@ const (
 )
 
 var errExpansion = errors.New("unpacks to more than the limit of 1,000 times its size")
+
+// ErrEmpty matches Read's error when a log ends before its first event, as when its driver died at the start.
+var ErrEmpty = errors.New("is empty")
+
+// emptyLog is an error that is also ErrEmpty.
+type emptyLog struct{ error }
+
+func (e emptyLog) Unwrap() []error { return []error{e.error, ErrEmpty} }
 
 // Read reads one application's log: a file in any of Spark's codecs or gzip, a rolling or
 // Databricks folder, a History Server zip, or a folder that holds one of those. Of several
@@ -44,9 +52,14 @@ func Read(path string) (*App, error) {
 			message += " (" + pathErr.Path + ")"
 		}
 	} else if errors.Is(err, errNoEvents) {
-		message = "is not a Spark event log: it holds no events. Spark writes logs to spark.eventLog.dir when spark.eventLog.enabled is true"
+		message = "is not a Spark event log: it holds no events. " +
+			"Spark writes logs to spark.eventLog.dir when spark.eventLog.enabled is true"
 	}
-	return nil, &input.Error{File: path, Message: message}
+	refusal := &input.Error{File: path, Message: message}
+	if errors.Is(err, ErrEmpty) {
+		return nil, emptyLog{refusal}
+	}
+	return nil, refusal
 }
 
 // List returns the path of each log in and under a folder, for Read. It goes by names alone, so
@@ -77,7 +90,7 @@ func readPath(name string) (*App, error) {
 		return nil, err
 	}
 	magic := make([]byte, 4)
-	_, _ = file.ReadAt(magic, 0) // what cannot be read so is no zip
+	_, _ = file.ReadAt(magic, 0) // a pipe cannot be read like this, and is not taken for a zip
 	switch {
 	case info.IsDir():
 		log, others, err := chooseLog(os.DirFS(name))
@@ -133,7 +146,8 @@ func chooseLog(fsys fs.FS) (layout, []string, error) {
 	}
 	log, others, ok := lastAttempt(logs)
 	if !ok {
-		return layout{}, nil, fmt.Errorf("is not one application's event log: it holds %d files or logs, such as %q and %q; name one",
+		return layout{}, nil, fmt.Errorf("is not one application's event log: "+
+			"it holds %d files or logs, such as %q and %q; name one",
 			len(logs), logs[0].name, logs[1].name)
 	}
 	return log, others, nil
@@ -146,9 +160,10 @@ func readLog(open func(string) (fs.File, error), log layout, others []string, li
 	for i, p := range log.parts {
 		if p.compact {
 			b.partial = true
-			b.problem(Compacted, "%s is compacted: Spark has discarded the events of the jobs that had finished", path.Base(p.name))
+			b.problem(Compacted, "%s is compacted: Spark has discarded the events of the jobs that had finished",
+				path.Base(p.name))
 		} else {
-			b.missing("rolling file", next, p.index)
+			b.missingFiles("rolling file", next, p.index)
 		}
 		next = p.index + 1
 		file, err := open(p.name)
@@ -180,24 +195,27 @@ func (b *builder) readFile(file io.Reader, name string, last bool, limit *int64)
 	switch {
 	case unreadable || errors.Is(s.err, errLongLine) || errors.Is(s.err, errExpansion):
 		return s.err
+	case last && b.events == 0 && s.lines == 0 && (errors.Is(s.err, io.EOF) || errors.Is(s.err, io.ErrUnexpectedEOF)):
+		return emptyLog{noEvents(s.err)}
 	case last && b.events == 0:
 		return noEvents(s.err)
 	case !errors.Is(s.err, io.EOF) && (!last || !errors.Is(s.err, io.ErrUnexpectedEOF)):
 		b.partial = true
 		b.problem(Damage, "%s cannot be read beyond line %d: %v", name, s.lines, s.err)
 	case last:
-		b.cut = s.endsBad || !errors.Is(s.err, io.EOF)
+		b.cut = s.lastLineBad || !errors.Is(s.err, io.EOF)
 	case s.lines == 0:
 		b.partial = true
 		b.problem(Damage, "%s is empty", name)
 	}
-	if s.endsBad && (last || !errors.Is(s.err, io.EOF)) {
+	if s.lastLineBad && (last || !errors.Is(s.err, io.EOF)) {
 		s.badLines-- // reported as where the file breaks off
 	}
 	if s.badLines == 1 {
 		b.problem(Damage, "line %d of %s is damaged, and was left out", s.firstBad, name)
 	} else if s.badLines > 1 {
-		b.problem(Damage, "%d lines of %s are damaged, and were left out; the first is line %d", s.badLines, name, s.firstBad)
+		b.problem(Damage, "%d lines of %s are damaged, and were left out; the first is line %d",
+			s.badLines, name, s.firstBad)
 	}
 	return nil
 }
@@ -223,7 +241,8 @@ type limited struct {
 
 func (l *limited) Read(p []byte) (int, error) {
 	n, err := l.in.Read(p)
-	if *l.left -= int64(n); *l.left < 0 {
+	*l.left -= int64(n)
+	if *l.left < 0 {
 		return 0, errExpansion
 	}
 	return n, err

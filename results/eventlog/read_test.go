@@ -7,9 +7,9 @@ import (
 	"reflect"
 	"slices"
 	"testing"
-)
 
-const shared = "../../../shared/eventlogs"
+	"skewlab/internal/testfiles"
+)
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -25,32 +25,30 @@ func kinds(app *App) (all []ProblemKind) {
 	return all
 }
 
-// expectations gives, by path, the figures that an independent script took from each real log.
-func expectations(t *testing.T) map[string]map[string]any {
-	var public map[string]map[string]any
-	var known map[string]struct{ Totals map[string]any }
-	for file, target := range map[string]any{"public/expected.json": &public, "known-cause/truth.json": &known} {
-		if err := json.Unmarshal(must(os.ReadFile(filepath.Join(shared, file))), target); err != nil {
-			t.Fatal(err)
-		}
+func TestOwnLogs(t *testing.T) {
+	var truth map[string]struct{ Totals map[string]any }
+	must(0, json.Unmarshal(logBytes("truth.json"), &truth))
+	expected := map[string]map[string]any{}
+	for name, want := range truth {
+		expected[name] = want.Totals
 	}
-	all := map[string]map[string]any{}
-	for name, want := range public {
-		all["public/"+name] = want
-	}
-	for name, want := range known {
-		all["known-cause/"+name] = want.Totals
-	}
-	if len(all) != 31+19 {
-		t.Fatalf("found %d logs", len(all))
-	}
-	return all
+	checkLogs(t, testfiles.KnownCause(""), expected, 20)
 }
 
-func TestRealLogs(t *testing.T) {
-	for name, want := range expectations(t) {
+func TestPublicLogs(t *testing.T) {
+	var expected map[string]map[string]any
+	must(0, json.Unmarshal(must(os.ReadFile(testfiles.PublicLog(t, "expected.json"))), &expected))
+	checkLogs(t, testfiles.PublicLog(t, ""), expected, 31)
+}
+
+// checkLogs holds each real log in dir to the figures that an independent script took from it.
+func checkLogs(t *testing.T, dir string, expected map[string]map[string]any, logs int) {
+	if len(expected) != logs {
+		t.Fatalf("found %d logs, want %d", len(expected), logs)
+	}
+	for name, want := range expected {
 		t.Run(name, func(t *testing.T) {
-			app := must(Read(filepath.Join(shared, name)))
+			app := must(Read(filepath.Join(dir, name)))
 			got := map[string]any{"app_id": app.ID, "complete": app.Complete, "spark_version": nil}
 			if app.SparkVersion != "" {
 				got["spark_version"] = app.SparkVersion
@@ -81,7 +79,7 @@ func TestRealLogs(t *testing.T) {
 				problems = []ProblemKind{CutShort}
 			case want["bad_lines"] != 0.0:
 				problems = []ProblemKind{Damage}
-			case name == "public/tasks_executors_fail_compressed_eventlog.zstd":
+			case name == "tasks_executors_fail_compressed_eventlog.zstd":
 				problems = []ProblemKind{DroppedEvents} // it has the ends of five jobs without their starts
 			}
 			if !slices.Equal(kinds(app), problems) {

@@ -7,7 +7,6 @@ import (
 )
 
 const (
-	outputRows     = "number of output rows"
 	maxFailureText = 4 << 10 // thousands of tasks can fail with one long message
 	minReadsMS     = 500
 )
@@ -58,7 +57,8 @@ func parseReads(list []byte) (reads []Update) {
 			return reads
 		}
 		entry := cursor{line: list, at: max(bytes.LastIndexByte(list[:at], '{'), 0)}
-		switch a := parseAccumulable(&entry, "Update"); string(a.name) {
+		a := parseAccumulable(&entry, "Update")
+		switch string(a.name) {
 		case "records read", "local bytes read", "remote bytes read":
 			reads = append(reads, a.Update)
 		}
@@ -109,18 +109,21 @@ func (e *taskEvent) parseInfo(c *cursor, rows *[]Update) {
 }
 
 var localities = map[string]Locality{
-	"PROCESS_LOCAL": ProcessLocal, "NODE_LOCAL": NodeLocal, "NO_PREF": NoPreference, "RACK_LOCAL": RackLocal, "ANY": Anywhere,
+	"PROCESS_LOCAL": ProcessLocal, "NODE_LOCAL": NodeLocal, "NO_PREF": NoPreference,
+	"RACK_LOCAL": RackLocal, "ANY": Anywhere,
 }
 
 // appendRows takes the row counts from a task's accumulables. Those are most of its bytes, so
 // where it can it searches for the name and parses only the entries that have it.
 func appendRows(c *cursor, rows []Update) []Update {
-	if c.array(); !c.null {
+	c.array()
+	if !c.null {
 		if list, ok := c.flat('['); ok {
 			c.fresh = false
 			for at := indexRows(list); at >= 0; at = indexRows(list) {
 				entry := cursor{line: list, at: max(bytes.LastIndexByte(list[:at], '{'), 0)}
-				if rows = appendIfRows(&entry, rows); entry.bad {
+				rows = appendIfRows(&entry, rows)
+				if entry.bad {
 					c.fail()
 				}
 				list = list[max(entry.at, at):]
@@ -134,7 +137,8 @@ func appendRows(c *cursor, rows []Update) []Update {
 	return rows
 }
 
-// indexRows finds the name by its w, a letter that is rare around it, and returns the place after that.
+// indexRows returns a place within the next "number of output rows", or -1. It searches for the w, which is rare
+// among accumulables and so the fastest to find.
 func indexRows(list []byte) int {
 	const upToW = "number of output row"
 	for at := 0; ; {
@@ -142,14 +146,16 @@ func indexRows(list []byte) int {
 		if n < 0 {
 			return -1
 		}
-		if at += n + 1; at >= len(upToW) && string(list[at-len(upToW):at]) == upToW {
+		at += n + 1
+		if at >= len(upToW) && string(list[at-len(upToW):at]) == upToW {
 			return at
 		}
 	}
 }
 
 func appendIfRows(c *cursor, rows []Update) []Update {
-	if a := parseAccumulable(c, "Update"); a.known && string(a.name) == outputRows {
+	a := parseAccumulable(c, "Update")
+	if a.known && string(a.name) == OutputRows {
 		return append(rows, a.Update)
 	}
 	return rows
@@ -227,7 +233,8 @@ func (j *JVM) parse(c *cursor) {
 	for c.object(); c.member(); {
 		switch string(c.key) {
 		case "JVMHeapMemory":
-			if j.HeapBytes = c.int64(); j.HeapBytes == 0 {
+			j.HeapBytes = c.int64()
+			if j.HeapBytes == 0 {
 				c.leave('{') // no sample was taken
 				return
 			}
@@ -248,7 +255,8 @@ func (j *JVM) parse(c *cursor) {
 func (j JVM) highest(k JVM) JVM {
 	return JVM{
 		max(j.HeapBytes, k.HeapBytes),
-		max(j.MinorGCs, k.MinorGCs), max(j.MinorGCMS, k.MinorGCMS), max(j.MajorGCs, k.MajorGCs), max(j.MajorGCMS, k.MajorGCMS),
+		max(j.MinorGCs, k.MinorGCs), max(j.MinorGCMS, k.MinorGCMS),
+		max(j.MajorGCs, k.MajorGCs), max(j.MajorGCMS, k.MajorGCMS),
 	}
 }
 
@@ -257,7 +265,8 @@ func parseFailure(c *cursor) *Failure {
 	for c.object(); c.member(); {
 		switch string(c.key) {
 		case "Reason":
-			if reason := c.scalar(); string(reason) != "Success" {
+			reason := c.scalar()
+			if string(reason) != "Success" {
 				f.Reason = string(reason)
 			}
 		case "Class Name":
@@ -302,10 +311,11 @@ func (b *builder) addTask(e *taskEvent) {
 	}
 	e.task.Executor = executor
 	executor.Peak = executor.Peak.highest(e.jvm)
-	if n := len(stage.Tasks); n == cap(stage.Tasks) && n < stage.Planned {
-		// Grow towards the planned size in a few steps: the log may not live up to it.
+	n := len(stage.Tasks)
+	if n == cap(stage.Tasks) && n < stage.Planned {
+		// Grow in a few steps, since a log may hold far fewer tasks than were planned.
 		stage.Tasks = append(make([]Task, 0, min(stage.Planned, max(16*n, 256))), stage.Tasks...)
 	}
 	stage.Tasks = append(stage.Tasks, e.task)
-	b.saw(e.task.End)
+	b.noteTime(e.task.End)
 }

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"skewlab/input"
+	"skewlab/internal/input"
 	"skewlab/results"
+	"skewlab/results/metric"
 )
 
 // ReadLaunch reads a launch's log from a run folder. Its errors, and those of Trial, complete
@@ -16,7 +17,8 @@ import (
 func ReadLaunch(dir string, launch int) (*App, error) {
 	dir = filepath.Join(dir, results.LogsDir)
 	entries, _ := os.ReadDir(dir) // without the folder, each log is missing
-	i := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), results.LogPrefix(launch)) })
+	prefix := results.LogPrefix(launch)
+	i := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), prefix) })
 	if i < 0 {
 		return nil, errors.New("is missing from eventlogs/")
 	}
@@ -29,12 +31,12 @@ func ReadLaunch(dir string, launch int) (*App, error) {
 
 // Trial returns the view of a launch's log that holds one step, if it holds all of it.
 func (a *App) Trial(run *results.Run, launch results.Launch, step results.Step) (*App, error) {
-	// An arm without SQL is an application, whose trial is its whole log.
+	// An arm without SQL runs a user's application, so its trial is the whole log.
 	if len(run.Arms[step.Arm].SQL) > 0 {
 		a = a.Group(results.StepGroup(slices.Index(launch.Steps, step)))
 	}
-	// A launch that was cut short after this trial takes nothing from it.
-	_, ended := a.Metrics()[results.RuntimeMS]
+	// A log that breaks off after this trial still holds all of it.
+	_, ended := a.Metrics()[metric.RuntimeMS]
 	if !ended || slices.ContainsFunc(a.Problems, func(p Problem) bool { return p.Kind != CutShort }) {
 		return nil, errors.New("lacks some of their events")
 	}

@@ -2,13 +2,12 @@ package history
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 
+	"skewlab/internal/sparkconf"
 	"skewlab/results"
-	"skewlab/results/compare"
 )
 
 // Difference is one thing that was not the same in two runs. A long thing, such as SQL, has no values.
@@ -17,13 +16,6 @@ type Difference struct {
 	What string `json:"what"`
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
-}
-
-func (d Difference) String() string {
-	if d.From == "" && d.To == "" {
-		return d.What + " changed"
-	}
-	return fmt.Sprintf("%s: %s -> %s", d.What, cmp.Or(d.From, "''"), cmp.Or(d.To, "''"))
 }
 
 // setUp is what a run recorded of the conditions of one baseline.
@@ -74,7 +66,8 @@ func differences(a, b setUp) []Difference {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(a.arm.Settings)), maps.Keys(b.arm.Settings))
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
-		if from, to := a.setting(key), b.setting(key); !compare.SameValue(from, to) {
+		from, to := a.setting(key), b.setting(key)
+		if !sparkconf.SameValue(from, to) {
 			value("settings", key, from, to)
 		}
 	}

@@ -9,10 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"gonum.org/v1/gonum/stat"
-
-	"skewlab/input"
+	"skewlab/internal/input"
+	"skewlab/internal/spelling"
 	"skewlab/results"
+	"skewlab/results/metric"
+	"skewlab/results/stats"
 	"skewlab/results/verdict"
 )
 
@@ -46,11 +47,11 @@ type Run struct {
 type Baseline struct {
 	Cell   results.Cell `json:"cell"`
 	Trials int          `json:"trials"`
-	// RuntimeMS is the figure in the run's own report. It is null where Problems says why.
+	// RuntimeMS is the figure in the run's own report. It is null if the baseline is invalid or has no trial.
 	RuntimeMS *float64 `json:"runtime_ms"`
 	// RangeMS runs from the 10th to the 90th percentile of its trials.
-	RangeMS  *[2]float64 `json:"range_ms"`
-	Problems []string    `json:"problems"`
+	RangeMS  *[2]float64    `json:"range_ms"`
+	Problems []verdict.Note `json:"problems"`
 
 	// Previous is the folder of the last run that measured this baseline. The rest is set beside that run.
 	Previous string   `json:"previous,omitempty"`
@@ -86,7 +87,7 @@ func Read(root, name string) (*History, error) {
 	}
 	if len(h.Runs) == 0 && len(h.Damaged) == 0 {
 		slices.Sort(others)
-		return nil, input.Errorf("%s has no run of %q; %s", root, name, input.Suggest(name, slices.Compact(others)))
+		return nil, input.Errorf("%s has no run of %q; %s", root, name, spelling.Suggest(name, slices.Compact(others)))
 	}
 	slices.SortStableFunc(h.Runs, func(a, b *Run) int { return a.Started.Compare(b.Started) })
 	h.follow()
@@ -108,7 +109,8 @@ func folders(root string) ([]string, error) {
 		}
 	}
 	if len(dirs) == 0 {
-		return nil, input.Errorf("there is no run in %s; name another folder with --runs, or make one with `skewlab demo`", root)
+		return nil, input.Errorf("there is no run in %s; name another folder with --runs, "+
+			"or make one with `skewlab demo`", root)
 	}
 	return dirs, nil
 }
@@ -129,7 +131,7 @@ func read(dir, name string) (*Run, error) {
 	run.Launches = len(s.Launches)
 	runtimes := map[string][]float64{}
 	for _, t := range s.Trials {
-		if ms, ok := t.Metrics[results.RuntimeMS]; ok && t.Status == results.OK {
+		if ms, ok := t.Metrics[metric.RuntimeMS]; ok && t.Status == results.OK {
 			runtimes[t.Cell.String()] = append(runtimes[t.Cell.String()], ms)
 		}
 	}
@@ -139,12 +141,9 @@ func read(dir, name string) (*Run, error) {
 			Cell: reported.Cell, Trials: len(times), Problems: reported.Problems, Differences: []Difference{},
 			dir: dir, threshold: s.Measure.Threshold, setUp: setUpOf(s, s.Arms[i]),
 		}
-		if ms, ok := reported.Metrics[results.RuntimeMS]; ok && len(times) > 0 {
-			slices.Sort(times)
+		if ms, ok := reported.Metrics[metric.RuntimeMS]; ok && len(times) > 0 {
 			b.RuntimeMS = &ms
-			b.RangeMS = &[2]float64{stat.Quantile(0.1, stat.Empirical, times, nil), stat.Quantile(0.9, stat.Empirical, times, nil)}
-		} else if len(b.Problems) == 0 {
-			b.Problems = []string{"no trial was counted"}
+			b.RangeMS = &[2]float64{stats.Percentile(times, 10), stats.Percentile(times, 90)}
 		}
 		run.Baselines = append(run.Baselines, b)
 	}

@@ -31,7 +31,9 @@ func attemptsOf(app *eventlog.App) []attempt {
 			}
 		}
 	}
-	slices.SortFunc(all, func(a, b attempt) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.id, b.id)) })
+	slices.SortFunc(all, func(a, b attempt) int {
+		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.id, b.id))
+	})
 	return all
 }
 

@@ -1,14 +1,12 @@
 package replay
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/dustin/go-humanize/english"
-
 	"skewlab/results"
 	"skewlab/results/eventlog"
+	"skewlab/results/metric"
 	"skewlab/results/stats"
 	"skewlab/results/verdict"
 )
@@ -19,6 +17,7 @@ const tolerance = 0.10
 // replays holds, for each trial of an arm, its replayed times as shares of the measured one.
 type replays struct {
 	own, projected []float64
+	low, high      []float64
 	cores          int
 }
 
@@ -37,8 +36,10 @@ func Project(dir string, run *results.Run, r *verdict.Report, cores int) *verdic
 		own, factor := stats.Median(all[arm].own), stats.Median(all[arm].projected)
 		a := verdict.Projected{
 			Cell: cell, Arm: name, Trials: len(all[arm].own), OwnCores: all[arm].cores,
-			MeasuredMS: measured, ReplayedMS: measured * own, ProjectedMS: measured * factor, Doubtful: math.Abs(own-1) > tolerance,
+			MeasuredMS: measured, ReplayedMS: measured * own, ProjectedMS: measured * factor,
+			Doubtful: math.Abs(own-1) > tolerance,
 		}
+		a.LowMS, a.HighMS = measured*stats.Median(all[arm].low), measured*stats.Median(all[arm].high)
 		if ratio != nil && len(all[base].own) > 0 {
 			a.Ratio = new(*ratio * factor / stats.Median(all[base].projected))
 		}
@@ -46,31 +47,30 @@ func Project(dir string, run *results.Run, r *verdict.Report, cores int) *verdic
 	}
 	// An invalid arm has no runtime in the report, and so gets no projection.
 	for _, b := range r.Baselines {
-		if ms, ok := b.Metrics[results.RuntimeMS]; ok {
+		if ms, ok := b.Metrics[metric.RuntimeMS]; ok {
 			add(results.Baseline, b.Cell, ms, nil)
 		}
 	}
 	for _, c := range r.Comparisons {
-		if m := c.Metrics[results.RuntimeMS]; m.Candidate != nil {
+		if m := c.Metrics[metric.RuntimeMS]; m.Candidate != nil {
 			add(c.Arm, c.Cell, *m.Candidate, m.Ratio)
 		}
 	}
 	if len(p.Arms) == 0 {
-		p.Notes = append(p.Notes, "There is no projection, since no counted trial of a valid arm could be replayed.")
+		p.Notes = append(p.Notes, verdict.Note{Kind: verdict.NothingReplayed})
 	}
 	return p
 }
 
 // replayRun reads one log at a time. Its notes name the launches that it had to leave out.
-func replayRun(dir string, run *results.Run, index results.ArmIndex, cores int) (all []replays, notes []string) {
+func replayRun(dir string, run *results.Run, index results.ArmIndex, cores int) ([]replays, []verdict.Note) {
 	counted := map[int][]results.Trial{}
 	for _, t := range run.Trials {
-		if t.Status == results.OK && t.Metrics[results.RuntimeMS] > 0 && index.Find(t.Arm, t.Cell) >= 0 {
+		if t.Status == results.OK && t.Metrics[metric.RuntimeMS] > 0 && index.Find(t.Arm, t.Cell) >= 0 {
 			counted[t.Launch] = append(counted[t.Launch], t)
 		}
 	}
-	all = make([]replays, len(run.Arms))
-	var left omissions
+	all, left := make([]replays, len(run.Arms)), omissions{}
 	for _, launch := range run.Launches {
 		if len(counted[launch.Number]) == 0 {
 			continue
@@ -87,12 +87,15 @@ func replayRun(dir string, run *results.Run, index results.ArmIndex, cores int) 
 				left.add(launch.Number, err)
 				continue
 			}
-			ms, a := t.Metrics[results.RuntimeMS], &all[arm]
+			ms, a := t.Metrics[metric.RuntimeMS], &all[arm]
 			share := func(shift int64) float64 { return max(ms+float64(shift), 1) / ms }
-			a.own, a.projected, a.cores = append(a.own, share(w.OwnShift())), append(a.projected, share(w.Shift(cores))), max(a.cores, w.Cores())
+			a.own, a.projected = append(a.own, share(w.OwnShift())), append(a.projected, share(w.Shift(cores)))
+			a.cores = max(a.cores, w.Cores())
+			low, high := w.ShiftRange(cores)
+			a.low, a.high = append(a.low, share(low)), append(a.high, share(high))
 		}
 	}
-	return all, left.notes()
+	return all, left
 }
 
 func trialWork(app *eventlog.App, run *results.Run, launch results.Launch, step results.Step) (*Work, error) {
@@ -103,29 +106,14 @@ func trialWork(app *eventlog.App, run *results.Run, launch results.Launch, step 
 	return newWork(span)
 }
 
-// omissions are the trials that could not be replayed, by the reason.
-type omissions []omission
+// omissions notes the trials that could not be replayed, once for each cause.
+type omissions []verdict.Note
 
-type omission struct {
-	reason   string
-	trials   int
-	launches []string
-}
-
-func (all *omissions) add(launch int, why error) {
-	i := slices.IndexFunc(*all, func(o omission) bool { return o.reason == why.Error() })
+func (all *omissions) add(launch int, cause error) {
+	i := slices.IndexFunc(*all, func(n verdict.Note) bool { return n.Text == cause.Error() })
 	if i < 0 {
-		i, *all = len(*all), append(*all, omission{reason: why.Error()})
+		i, *all = len(*all), append(*all, verdict.Note{Kind: verdict.NotReplayed, Text: cause.Error()})
 	}
-	o := &(*all)[i]
-	o.trials, o.launches = o.trials+1, slices.Compact(append(o.launches, fmt.Sprint(launch)))
-}
-
-func (all omissions) notes() []string {
-	notes := []string{}
-	for _, o := range all {
-		notes = append(notes, fmt.Sprintf("The projection leaves out %s of %s %s: the event log %s.",
-			english.Plural(o.trials, "trial", ""), english.PluralWord(len(o.launches), "launch", "launches"), verdict.List(o.launches, 6), o.reason))
-	}
-	return notes
+	note := &(*all)[i]
+	note.Trials, note.Launches = note.Trials+1, slices.Compact(append(note.Launches, launch))
 }

@@ -9,6 +9,7 @@ import (
 	"sort"
 	"strconv"
 
+	"skewlab/internal/sparkconf"
 	"skewlab/results/eventlog"
 )
 
@@ -42,7 +43,7 @@ type capacity struct {
 
 // newWork takes the stages of an application, or of one job group in it.
 func newWork(app *eventlog.App) (*Work, error) {
-	cpus, _ := strconv.Atoi(app.Settings["spark.task.cpus"])
+	cpus, _ := strconv.Atoi(app.Settings[sparkconf.TaskCPUs])
 	w := &Work{cpusPerTask: max(cpus, 1)}
 	attempts := attemptsOf(app)
 	releaseCores(attempts, w.cpusPerTask)
@@ -60,7 +61,8 @@ func newWork(app *eventlog.App) (*Work, error) {
 		return nil, errors.New("holds no task")
 	}
 	w.order()
-	if w.own = capacities(app.Executors, w.stages[0].start, w.end); w.Cores() == 0 {
+	w.own = capacities(app.Executors, w.stages[0].start, w.end)
+	if w.Cores() == 0 {
 		return nil, errors.New("does not say how many cores there were")
 	}
 	return w, nil
@@ -92,7 +94,9 @@ func newStage(s *eventlog.Stage, ran []*attempt, idle func(from, to int64) int64
 // order makes each stage wait for all that had ended when it began. The stages' own parents would
 // miss what the driver waits for: broadcasts, subqueries, adaptive plans and earlier statements.
 func (w *Work) order() {
-	slices.SortStableFunc(w.stages, func(a, b stage) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end)) })
+	slices.SortStableFunc(w.stages, func(a, b stage) int {
+		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end))
+	})
 	ended := make([]*stage, len(w.stages))
 	for i := range w.stages {
 		ended[i] = &w.stages[i]
@@ -140,9 +144,29 @@ func (w *Work) Cores() int {
 
 // Shift is how many milliseconds later the trial ends on that many cores than it really did.
 // The driver's time before the first stage and after the last stays as it was.
-func (w *Work) Shift(cores int) int64 {
-	return w.schedule([]capacity{{w.stages[0].start, cores}}) - w.end
+func (w *Work) Shift(cores int) int64 { return w.stretchedShift(cores, 1) }
+
+// Tasks that run side by side share caches, memory and often a physical core, so a task's length
+// changes with their number. These are the factors that a projection to more cores allows for.
+const (
+	leastStretch = 0.85
+	mostStretch  = 1.75
+)
+
+// ShiftRange is the least and the most that Shift may really be, once tasks change in length.
+func (w *Work) ShiftRange(cores int) (low, high int64) {
+	least, most := leastStretch, mostStretch
+	if cores < w.Cores() {
+		least, most = 1/most, 1/least
+	} else if cores == w.Cores() {
+		most = 1 / least
+	}
+	return w.stretchedShift(cores, least), w.stretchedShift(cores, most)
+}
+
+func (w *Work) stretchedShift(cores int, stretch float64) int64 {
+	return w.schedule([]capacity{{w.stages[0].start, cores}}, stretch) - w.end
 }
 
 // OwnShift is Shift on the cores that the trial had, as they came and went. It is the replay's own error.
-func (w *Work) OwnShift() int64 { return w.schedule(w.own) - w.end }
+func (w *Work) OwnShift() int64 { return w.schedule(w.own, 1) - w.end }

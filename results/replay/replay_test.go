@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"skewlab/internal/testfiles"
 	"skewlab/results"
 	"skewlab/results/eventlog"
+	"skewlab/results/metric"
 	"skewlab/results/verdict"
 )
-
-const logs = "../../../shared/eventlogs"
 
 // measured makes an application of stages, each given as its start and then each task's start and end.
 func measured(cores int, stages ...[]int64) *eventlog.App {
@@ -23,7 +23,8 @@ func measured(cores int, stages ...[]int64) *eventlog.App {
 	for id, times := range stages {
 		s := &eventlog.Stage{ID: id, Job: &eventlog.Job{ID: id}, Start: epoch + times[0]}
 		for i := 1; i < len(times); i += 2 {
-			s.Tasks = append(s.Tasks, eventlog.Task{Index: int32(i), Start: epoch + times[i], End: epoch + times[i+1], Executor: executor})
+			s.Tasks = append(s.Tasks, eventlog.Task{Index: int32(i), Start: epoch + times[i],
+				End: epoch + times[i+1], Executor: executor})
 			s.End = max(s.End, epoch+times[i+1])
 		}
 		app.Stages = append(app.Stages, s)
@@ -46,9 +47,10 @@ func TestSchedules(t *testing.T) {
 		"driver time is kept":       {app: measured(1, four, []int64{900, 950, 1050, 1050, 1150}), cores: 4, want: -400},
 		"overlapping stages spread": {app: measured(1, four, []int64{10, 400, 500}), cores: 5, want: -390},
 		// The first stage takes all three cores, and the second gets one of them at 100.
-		"the earlier job goes first":     {app: measured(1, four, []int64{10, 400, 900}), cores: 3, want: -300},
-		"a stage waits for both parents": {app: measured(2, []int64{0, 0, 300}, []int64{0, 0, 100, 100, 200, 200, 350}, []int64{360, 360, 400}), cores: 8, want: -50},
-		"results come in late":           {app: measured(1, []int64{0, 0, 110, 100, 210, 200, 310}), cores: 3, want: -200},
+		"the earlier job goes first": {app: measured(1, four, []int64{10, 400, 900}), cores: 3, want: -300},
+		"a stage waits for both parents": {app: measured(2, []int64{0, 0, 300},
+			[]int64{0, 0, 100, 100, 200, 200, 350}, []int64{360, 360, 400}), cores: 8, want: -50},
+		"results come in late": {app: measured(1, []int64{0, 0, 110, 100, 210, 200, 310}), cores: 3, want: -200},
 		"two cores a task": {app: measured(2, four), cores: 4, want: -200, change: func(a *eventlog.App) {
 			a.Settings["spark.task.cpus"] = "2"
 		}},
@@ -99,7 +101,12 @@ func TestEveryTaskIsReplayed(t *testing.T) {
 }
 
 func TestRealLogsReplayOnTheirOwnCores(t *testing.T) {
-	paths, err := eventlog.List(logs)
+	t.Run("own", func(t *testing.T) { replayAll(t, testfiles.KnownCause(""), 15) })
+	t.Run("public", func(t *testing.T) { replayAll(t, testfiles.PublicLog(t, ""), 15) })
+}
+
+func replayAll(t *testing.T, dir string, atLeast int) {
+	paths, err := eventlog.List(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -115,24 +122,26 @@ func TestRealLogsReplayOnTheirOwnCores(t *testing.T) {
 			continue
 		}
 		replayed++
-		miss := float64(w.OwnShift()) / app.Metrics()[results.RuntimeMS]
+		miss := float64(w.OwnShift()) / app.Metrics()[metric.RuntimeMS]
 		t.Logf("%+5.1f%% on %3d cores: %s", 100*miss, w.Cores(), filepath.Base(path))
 		if !(math.Abs(miss) <= tolerance) {
 			t.Errorf("%s: the replay is %+.0f%% from the measured time", path, 100*miss)
 		}
 	}
-	if replayed < 30 {
+	if replayed < atLeast {
 		t.Errorf("only %d logs were replayed", replayed)
 	}
 }
 
 func TestLogsThatCannotBeReplayedAreNamed(t *testing.T) {
 	dir := t.TempDir()
-	log, err := os.ReadFile(filepath.Join(logs, "known-cause", "case-06.zstd"))
+	log, err := os.ReadFile(testfiles.KnownCause("case-06.zstd"))
 	if err != nil || os.Mkdir(filepath.Join(dir, "eventlogs"), 0o700) != nil {
 		t.Fatal(err)
 	}
-	for name, data := range map[string][]byte{"launch-001-a.zstd": log, "launch-003-a": []byte("junk\n"), "launch-004-a.zstd": log} {
+	for name, data := range map[string][]byte{
+		"launch-001-a.zstd": log, "launch-003-a": []byte("junk\n"), "launch-004-a.zstd": log,
+	} {
 		if err := os.WriteFile(filepath.Join(dir, "eventlogs", name), data, 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -140,19 +149,25 @@ func TestLogsThatCannotBeReplayedAreNamed(t *testing.T) {
 	// The baseline is an application. The other arm's job group is not in its log.
 	run := &results.Run{Arms: []results.Arm{{Name: results.Baseline}, {Name: "sql", SQL: []string{"SELECT 1"}}}}
 	for n, arm := range []int{0, 0, 0, 1} {
-		run.Launches = append(run.Launches, results.Launch{Number: n + 1, Steps: []results.Step{{Kind: results.MeasureStep, Arm: arm, Block: n}}})
+		run.Launches = append(run.Launches, results.Launch{
+			Number: n + 1, Steps: []results.Step{{Kind: results.MeasureStep, Arm: arm, Block: n}},
+		})
 		run.Trials = append(run.Trials, results.Trial{
-			Arm: run.Arms[arm].Name, Launch: n + 1, Block: n, Status: results.OK, Metrics: map[string]float64{results.RuntimeMS: 20_000},
+			Arm: run.Arms[arm].Name, Launch: n + 1, Block: n, Status: results.OK,
+			Metrics: map[string]float64{metric.RuntimeMS: 20_000},
 		})
 	}
 	p := Project(dir, run, verdict.Analyze(run), 1)
 	if len(p.Arms) != 1 || p.Arms[0].Trials != 1 || p.Arms[0].ProjectedMS <= p.Arms[0].MeasuredMS || p.Arms[0].Doubtful {
 		t.Errorf("got %+v", p.Arms)
 	}
-	notes := strings.Join(p.Notes, "\n")
-	for _, want := range []string{"1 trial of launch 2: the event log is missing", "launch 3: the event log is not a Spark", "launch 4: the event log lacks"} {
-		if !strings.Contains(notes, want) || strings.Contains(notes, dir) {
-			t.Errorf("want %q, and no path, in:\n%s", want, notes)
+	if len(p.Notes) != 3 {
+		t.Fatalf("got %+v", p.Notes)
+	}
+	for i, want := range []string{"is missing", "is not a Spark", "lacks"} {
+		n := p.Notes[i]
+		if n.Trials != 1 || n.Launches[0] != i+2 || !strings.HasPrefix(n.Text, want) || strings.Contains(n.Text, dir) {
+			t.Errorf("want %q, and no path, in %+v", want, n)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import "container/heap"
 // scheduler gives each free core to the earliest job's earliest stage, as Spark's FIFO scheduler does.
 type scheduler struct {
 	*Work
+	stretch     float64 // the factor on every task's length
 	now         int64
 	events      queue[func()] // by time
 	runnable    queue[*progress]
@@ -23,8 +24,8 @@ type progress struct {
 }
 
 // schedule returns the time at which the last stage ends.
-func (w *Work) schedule(cores []capacity) int64 {
-	s := &scheduler{Work: w, now: w.stages[0].start, ended: make([]bool, len(w.stages))}
+func (w *Work) schedule(cores []capacity, stretch float64) int64 {
+	s := &scheduler{Work: w, stretch: stretch, now: w.stages[0].start, ended: make([]bool, len(w.stages))}
 	for _, c := range cores {
 		s.events.add(c.from, func() { s.slots = max(c.cores/w.cpusPerTask, 1) })
 	}
@@ -52,6 +53,7 @@ func (s *scheduler) launch() {
 	for ; s.busy < s.slots && s.runnable.Len() > 0; s.busy++ {
 		p := s.runnable[0].value
 		t := p.tasks[p.next]
+		t.held, t.length = int64(float64(t.held)*s.stretch), int64(float64(t.length)*s.stretch)
 		s.events.add(s.now+t.held, release)
 		p.next, p.finish = p.next+1, max(p.finish, s.now+t.length)
 		if p.next == len(p.tasks) {

@@ -1,14 +1,18 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
+	"skewlab/internal/format"
 	"skewlab/results"
-	"skewlab/results/report/document"
+	"skewlab/results/document"
+	"skewlab/results/metric"
 	"skewlab/results/verdict"
 )
 
@@ -22,30 +26,16 @@ type answer struct {
 func (a answer) String() string { return strings.TrimSpace(a.lead + " " + a.rest) }
 
 func (s *section) answer(r *verdict.Report) answer {
-	c := s.chosen()
+	c, reason := s.chosen(), s.advice.Reason
 	switch {
 	case !s.valid():
-		return answer{lead: "There is no answer: the baseline is invalid, so nothing could be compared with it.", tone: document.Invalid}
+		const lead = "There is no answer: the baseline is invalid, so nothing could be compared with it."
+		return answer{lead, "", document.Invalid}
 	case c == nil:
-		return answer{lead: "Keep the baseline: " + s.advice.Reason, tone: document.Same}.parted(s.arms)
+		return answer{"Keep the baseline: " + whyKept(reason) + ".", furtherAdvice(reason), document.Same}
 	}
-	gain, others, _ := strings.Cut(c.Summary, ", ")
-	lead := fmt.Sprintf("Use %s: %s (%s)", c.Arm, gain, certainty(r, c.Metrics[r.Objective]))
-	if others != "" {
-		lead += ", " + others
-	}
-	rest := strings.TrimSpace(strings.TrimPrefix(s.advice.Reason, c.Summary+"."))
-	return answer{lead + noCost(r, c) + ".", rest, document.Better}
-}
-
-// parted moves what follows the first sentence to the rest. An arm's name may hold a full stop too.
-func (a answer) parted(arms []verdict.Comparison) answer {
-	if !slices.ContainsFunc(arms, func(c verdict.Comparison) bool { return strings.Contains(c.Arm+" ", ". ") }) {
-		if lead, rest, more := strings.Cut(a.lead, ". "); more {
-			a.lead, a.rest = lead+".", rest
-		}
-	}
-	return a
+	lead := fmt.Sprintf("Use %s: %s (%s)", c.Arm, objectiveText(c.Summary), certainty(r, c.Metrics[r.Objective]))
+	return answer{lead + tradeText(c.Summary) + noCost(r, c) + caveat(c) + ".", furtherAdvice(reason), document.Better}
 }
 
 // certainty bounds a gain in the terms in which the summary gives it.
@@ -55,20 +45,20 @@ func certainty(r *verdict.Report, m verdict.Metric) string {
 		return interval
 	}
 	if m.CI != nil && m.CI[1] <= 1 {
-		interval = verdict.Percent(1-m.CI[1]) + " to " + verdict.Percent(1-m.CI[0])
+		interval = format.Percent(1-m.CI[1]) + " to " + format.Percent(1-m.CI[0])
 	}
-	return fmt.Sprintf("%s, at %s confidence", interval, verdict.Percent(1-r.Alpha))
+	return fmt.Sprintf("%s, at %s confidence", interval, format.Percent(1-r.Alpha))
 }
 
 // noCost names what was measured and not shown worse, unless the summary names a cost.
 func noCost(r *verdict.Report, c *verdict.Comparison) string {
 	var spared []string
-	for _, metric := range verdict.Resources {
-		switch m := c.Metrics[metric]; {
+	for _, name := range metric.Shown(metric.InAnswer) {
+		switch m := c.Metrics[name]; {
 		case m.Verdict == verdict.Worse:
 			return ""
-		case metric != r.Objective && m.Verdict != verdict.Better && m.Candidate != nil:
-			spared = append(spared, verdict.Noun(metric))
+		case name != r.Objective && m.Verdict != verdict.Better && m.Candidate != nil:
+			spared = append(spared, metric.Noun(name))
 		}
 	}
 	if len(spared) == 0 {
@@ -85,7 +75,7 @@ func overall(r *verdict.Report, cells []*section) answer {
 	for _, s := range cells {
 		advice := "there is no answer"
 		if c := s.chosen(); c != nil {
-			advice, a.tone = "use "+c.Arm, document.Better
+			advice, a.tone = "use "+c.Arm+caveat(c), document.Better
 		} else if s.valid() {
 			advice = "keep the " + results.Baseline
 			if a.tone == document.Invalid {
@@ -104,7 +94,7 @@ func overall(r *verdict.Report, cells []*section) answer {
 		for _, s := range groups[advice] {
 			places = append(places, cellValues(s.baseline.Cell))
 		}
-		clauses = append(clauses, "with "+verdict.List(places, 3)+", "+advice)
+		clauses = append(clauses, "with "+format.List(places, 3)+", "+advice)
 		if c := groups[advice][0].chosen(); c != nil {
 			effects = append(effects, fmt.Sprintf("Where it is recommended, %s %s.", c.Arm, effect(r, groups[advice])))
 		} else if slices.ContainsFunc(groups[advice], func(s *section) bool { return s.open(r.Objective) }) {
@@ -121,39 +111,42 @@ func overall(r *verdict.Report, cells []*section) answer {
 	case len(order) > 3:
 		a.lead = fmt.Sprintf("The advice differs by %s: the %d cells have %d answers.", variables, len(cells), len(order))
 	default:
-		a.lead, a.rest = fmt.Sprintf("The advice differs by %s: %s.", variables, strings.Join(clauses, "; ")), strings.Join(effects, " ")
+		a.lead = fmt.Sprintf("The advice differs by %s: %s.", variables, strings.Join(clauses, "; "))
+		a.rest = strings.Join(effects, " ")
 	}
 	return a
 }
 
 // effect gives the range of the gains of an arm that all these cells recommend, and what it costs in any.
 func effect(r *verdict.Report, cells []*section) string {
-	var cuts []float64
+	var gains []float64
 	for _, s := range cells {
 		if m := s.chosen().Metrics[r.Objective]; m.Ratio != nil {
-			cuts = append(cuts, 1-*m.Ratio)
+			gains = append(gains, math.Abs(1-*m.Ratio))
 		}
 	}
 	text := "is shown better"
-	if len(cuts) == len(cells) {
-		span := slices.Compact([]string{verdict.Percent(slices.Min(cuts)), verdict.Percent(slices.Max(cuts))})
-		text += fmt.Sprintf(", with an estimated %s less %s", strings.Join(span, " to "), verdict.Noun(r.Objective))
+	if len(gains) == len(cells) {
+		span := slices.Compact([]string{format.Percent(slices.Min(gains)), format.Percent(slices.Max(gains))})
+		text += fmt.Sprintf(", with an estimated %s %s %s",
+			strings.Join(span, " to "), metric.Of(r.Objective).Better, metric.Noun(r.Objective))
 	}
 	var costs []string
-	for _, metric := range verdict.Resources {
-		var most *float64
+	for _, name := range metric.Shown(metric.InAnswer) {
+		var ratios []float64
 		worse := false
 		for _, s := range cells {
-			if m := s.chosen().Metrics[metric]; m.Verdict == verdict.Worse {
-				if worse = true; m.Ratio != nil && (most == nil || *m.Ratio > *most) {
-					most = m.Ratio
-				}
+			m := s.chosen().Metrics[name]
+			worse = worse || m.Verdict == verdict.Worse
+			if m.Verdict == verdict.Worse && m.Ratio != nil {
+				ratios = append(ratios, *m.Ratio)
 			}
 		}
-		if most != nil {
-			costs = append(costs, "up to "+verdict.Percent(*most-1)+" more "+verdict.Noun(metric))
+		if len(ratios) > 0 {
+			worst := slices.MaxFunc(ratios, func(a, b float64) int { return cmp.Compare(math.Abs(a-1), math.Abs(b-1)) })
+			costs = append(costs, "up to "+changeText(verdict.Change{Metric: name, Ratio: &worst}))
 		} else if worse {
-			costs = append(costs, "some "+verdict.Noun(metric))
+			costs = append(costs, "some "+metric.Noun(name))
 		}
 	}
 	if len(costs) > 0 {

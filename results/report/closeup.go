@@ -1,14 +1,21 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
-	"strings"
 
+	"skewlab/internal/format"
 	"skewlab/results"
-	"skewlab/results/report/chart"
-	"skewlab/results/report/document"
-	"skewlab/results/report/terminal"
+	"skewlab/results/conditions"
+	"skewlab/results/diagnose"
+	"skewlab/results/document"
+	"skewlab/results/document/chart"
+	"skewlab/results/eventlog"
+	"skewlab/results/metric"
+	"skewlab/results/stats"
 	"skewlab/results/verdict"
 )
 
@@ -18,21 +25,75 @@ type Closeup struct {
 	Launch  int
 	Stage   string  // the operators of the slowest stage
 	TaskMS  []int64 // that stage's tasks, the shortest first
-	Plan    PlanChange
+	Plan    conditions.PlanChange
 }
 
-// PlanChange is how a plan differs from the baseline's. It holds no literal, since those can be secrets.
-type PlanChange struct {
-	Phrase        string // "" if it does not differ, or one of them is unknown
-	Before, After string // the operators, indented
-}
-
-// Code shows the operators that came and went.
-func (p PlanChange) Code() document.Code {
-	if p.Before == "" || p.After == "" {
-		return document.Code{}
+// ReadCloseups gives a Closeup for each of the run's arms. That of an invalid arm is empty.
+// Where a log cannot give an arm's most typical trial, the next is taken.
+func ReadCloseups(dir string, run *results.Run, r *verdict.Report) []Closeup {
+	closeups, plans := make([]Closeup, len(run.Arms)), make([][]conditions.Plan, len(run.Arms))
+	index := results.IndexArms(run.Arms)
+	for waiting := typicalTrials(run, r, index); len(waiting) > 0; {
+		// Only one log is held at a time, and it serves every arm that waits for it.
+		launch := waiting[slices.Min(slices.Collect(maps.Keys(waiting)))][0].Launch
+		app, readErr := eventlog.ReadLaunch(dir, launch)
+		for arm, trials := range waiting {
+			if readErr != nil {
+				trials = slices.DeleteFunc(trials, func(t *results.Trial) bool { return t.Launch == launch })
+			}
+			for len(trials) > 0 && trials[0].Launch == launch {
+				step := results.Step{Kind: results.MeasureStep, Arm: arm, Block: trials[0].Block}
+				trials = trials[1:]
+				if span, err := app.Trial(run, run.Launches[launch-1], step); err == nil {
+					closeups[arm], plans[arm], trials = slowestStage(span, launch), conditions.Observe(span).Plans, nil
+				}
+			}
+			waiting[arm] = trials
+			if len(trials) == 0 {
+				closeups[arm].Missing = closeups[arm].Launch == 0
+				delete(waiting, arm)
+			}
+		}
 	}
-	return document.Diff("Physical plan", p.Before, p.After)
+	for i, arm := range run.Arms {
+		if base := index.Find(results.Baseline, arm.Cell); base >= 0 {
+			closeups[i].Plan = conditions.ComparePlans(plans[base], plans[i])
+		}
+	}
+	return closeups
+}
+
+// typicalTrials lists each valid arm's counted trials, those nearest to its reported runtime first.
+func typicalTrials(run *results.Run, r *verdict.Report, index results.ArmIndex) map[int][]*results.Trial {
+	reported := map[int]float64{} // an invalid arm has no runtime in the report
+	for _, b := range r.Baselines {
+		reported[index.Find(results.Baseline, b.Cell)] = b.Metrics[metric.RuntimeMS]
+	}
+	for _, c := range r.Comparisons {
+		if m := c.Metrics[metric.RuntimeMS]; m.Candidate != nil {
+			reported[index.Find(c.Arm, c.Cell)] = *m.Candidate
+		}
+	}
+	all := map[int][]*results.Trial{}
+	for i, t := range run.Trials {
+		arm := index.Find(t.Arm, t.Cell)
+		if t.Status == results.OK && reported[arm] > 0 && t.Launch >= 1 && t.Launch <= len(run.Launches) {
+			all[arm] = append(all[arm], &run.Trials[i])
+		}
+	}
+	for arm, trials := range all {
+		off := func(t *results.Trial) float64 { return math.Abs(t.Metrics[metric.RuntimeMS] - reported[arm]) }
+		slices.SortStableFunc(trials, func(a, b *results.Trial) int { return cmp.Compare(off(a), off(b)) })
+	}
+	return all
+}
+
+func slowestStage(span *eventlog.App, launch int) Closeup {
+	c := Closeup{Launch: launch}
+	if stages := diagnose.Diagnose(span).Stages; len(stages) > 0 {
+		c.Stage, c.TaskMS = stages[0].Operators, stages[0].TaskMS
+	}
+	return c
 }
 
 func (s *section) closeup(rec *record, arm string) Closeup {
@@ -67,90 +128,32 @@ func (s *section) tasks(rec *record) document.Section {
 		}
 		if n := len(c.TaskMS); n > 0 {
 			caption := fmt.Sprintf("%s. Longest %s, median %s; launch %d.",
-				terminal.Truncate(c.Stage, 90), terminal.Millis(float64(c.TaskMS[n-1])), terminal.Millis(float64(c.TaskMS[(n-1)/2])), c.Launch)
-			figures = append(figures, document.Figure{Title: name, Caption: caption, Drawing: chart.Tasks(class, c.TaskMS, longest)})
+				format.Truncate(c.Stage, 90), format.Millis(float64(c.TaskMS[n-1])),
+				format.Millis(float64(stats.Percentile(c.TaskMS, 50))), c.Launch)
+			drawing := chart.Tasks(class, c.TaskMS, longest)
+			figures = append(figures, document.Figure{Title: name, Caption: caption, Drawing: drawing})
 			shared = shared || n > chart.MostBars
 		}
 	}
-	part := document.Section{Title: "Tasks of the slowest stage, before and after", Figures: figures[:min(len(figures), open)]}
+	part := document.Section{
+		Title: "Tasks of the slowest stage, before and after", Figures: figures[:min(len(figures), open)],
+	}
 	if len(figures) > open {
-		part.Sections = []document.Section{{Title: fmt.Sprintf("Tasks of the other arms (%d)", len(figures)-open), Fold: document.Bulk, Figures: figures[open:]}}
+		part.Sections = []document.Section{{
+			Title: fmt.Sprintf("Tasks of the other arms (%d)", len(figures)-open), Fold: document.Bulk,
+			Figures: figures[open:],
+		}}
 	}
 	if len(missing) > 0 {
-		part.Lines = document.Lines(document.Faint, fmt.Sprintf("The tasks and the plan of %s are not shown: the event logs are missing or incomplete.", verdict.List(missing, 4)))
+		part.Lines = document.Lines(document.Faint,
+			"The tasks and the plan of "+list(missing)+" are not shown: the event logs are missing or incomplete.")
 	}
 	if len(figures) > 0 {
-		part.Note = "Each chart is one trial: the one nearest to the arm's typical runtime. A cure can make another stage the slowest."
+		part.Note = "Each chart is one trial: the one nearest to the arm's typical runtime. " +
+			"A cure can make another stage the slowest."
 	}
 	if shared {
 		part.Note += " " + chart.SharedBars
 	}
 	return part
-}
-
-// changes shows how each arm's variables, SQL and plan differ from the baseline's. The first arm stands open.
-func (s *section) changes(rec *record) document.Section {
-	part := document.Section{Title: "What changed in SQL and plan", Fold: document.Minor}
-	arms := s.byInterest()
-	for _, c := range s.arms {
-		if !c.Valid {
-			arms = append(arms, c)
-		}
-	}
-	for i, c := range arms {
-		own := s.change(rec, c)
-		if i > 0 {
-			own.Fold = document.Closed
-		}
-		part.Sections = append(part.Sections, own)
-	}
-	if len(arms) > manyArms {
-		rest := document.Section{Title: fmt.Sprintf("The other %d arms", len(arms)-1), Fold: document.Bulk, Sections: part.Sections[1:]}
-		part.Sections = []document.Section{part.Sections[0], rest}
-	}
-	var settings []string
-	if base := s.place(rec, results.Baseline); base >= 0 {
-		settings = properties(rec.run.Arms[base].Settings)
-	}
-	part.Sections = append(part.Sections, document.Section{Title: "The baseline in full", Fold: document.Closed, Code: []document.Code{
-		{Title: "Settings", Language: "properties", Text: lines(settings)},
-		{Title: scriptTitle(s.baseline.Script), Language: "sql", Text: scriptText(s.baseline.Script)},
-		{Title: "Physical plan", Text: s.closeup(rec, results.Baseline).Plan.After},
-	}})
-	return part
-}
-
-func (s *section) change(rec *record, c verdict.Comparison) document.Section {
-	part := document.Section{Title: c.Arm}
-	if !c.Valid {
-		part.Title += ", which is invalid"
-	}
-	var sentences []string
-	if set := assignments(c.Changes); len(set) > 1 || len(set) == 1 && set[0] != c.Arm {
-		sentences = append(sentences, "It sets "+strings.Join(set, ", ")+".")
-	}
-	before, after := scriptText(s.baseline.Script), scriptText(c.Script)
-	if before != after {
-		part.Code = append(part.Code, document.Diff(scriptTitle(c.Script), before, after))
-	} else if len(c.SQL) > 0 {
-		sentences = append(sentences, "Its SQL is the baseline's.")
-	}
-	if plan := s.closeup(rec, c.Arm).Plan; plan.Phrase != "" {
-		sentences = append(sentences, strings.ToUpper(plan.Phrase[:1])+plan.Phrase[1:]+".")
-		part.Code = append(part.Code, plan.Code())
-	} else if plan.Before != "" && plan.After != "" {
-		sentences = append(sentences, "Its plan is the baseline's.")
-	}
-	part.Lines = document.Lines("", strings.Join(sentences, " "))
-	return part
-}
-
-func scriptTitle(script verdict.Script) string {
-	switch {
-	case len(script.Args) > 0:
-		return "Arguments, one a line"
-	case script.Masked:
-		return "SQL, with the hot keys masked; the run folder has them in sql/"
-	}
-	return "SQL"
 }

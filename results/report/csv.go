@@ -9,34 +9,40 @@ import (
 	"strconv"
 	"strings"
 
+	"skewlab/internal/format"
 	"skewlab/results"
-	"skewlab/results/report/terminal"
 	"skewlab/results/verdict"
 )
 
 // CSV writes a row for each metric of each arm. An invalid arm has one row, with no figures.
 func CSV(w io.Writer, r *verdict.Report) error {
 	rows := [][]string{{
-		"cell", "arm", "metric", "baseline", "candidate", "diff", "ratio", "ci_low", "ci_high", "diff_ci_low", "diff_ci_high", "p", "launches",
-		"verdict", "recommended", "problems",
+		"cell", "arm", "metric", "baseline", "candidate", "diff", "ratio", "ci_low", "ci_high",
+		"diff_ci_low", "diff_ci_high", "p", "launches", "verdict", "recommended", "problems", "checked",
 	}}
 	for _, s := range byCell(r) {
-		add := func(arm, metric string, m verdict.Metric, problems []string) {
+		add := func(arm, name string, m verdict.Metric, problems []string) {
 			launches := ""
+			c := s.arm(arm)
+			if arm == s.advice.Arm && caveat(c) != "" {
+				problems = append(problems, strings.Trim(caveat(c), " ()"))
+			}
 			if m.Launches > 0 {
 				launches = strconv.Itoa(m.Launches)
 			}
 			rows = append(rows, slices.Concat(
-				[]string{inert(s.baseline.Cell.String()), inert(arm), inert(metric), decimal(m.Baseline), decimal(m.Candidate), decimal(m.Diff), decimal(m.Ratio)},
+				[]string{inert(s.baseline.Cell.String()), inert(arm), inert(name)},
+				[]string{decimal(m.Baseline), decimal(m.Candidate), decimal(m.Diff), decimal(m.Ratio)},
 				bounds(m.CI), bounds(m.DiffCI),
-				[]string{decimal(m.P), launches, string(m.Verdict), strconv.FormatBool(arm == s.advice.Arm), inert(strings.Join(problems, "; "))},
+				[]string{decimal(m.P), launches, string(m.Verdict), strconv.FormatBool(arm == s.advice.Arm)},
+				[]string{inert(strings.Join(problems, "; ")), strconv.FormatBool(c.Checked)},
 			))
 		}
 		for _, c := range s.arms {
-			add(c.Arm, r.Objective, c.Metrics[r.Objective], c.Problems)
-			for _, metric := range slices.Sorted(maps.Keys(c.Metrics)) {
-				if c.Valid && metric != r.Objective {
-					add(c.Arm, metric, c.Metrics[metric], nil)
+			add(c.Arm, r.Objective, c.Metrics[r.Objective], NoteTexts(c.Problems))
+			for _, name := range slices.Sorted(maps.Keys(c.Metrics)) {
+				if c.Valid && name != r.Objective {
+					add(c.Arm, name, c.Metrics[name], nil)
 				}
 			}
 		}
@@ -49,8 +55,9 @@ func CSV(w io.Writer, r *verdict.Report) error {
 			if a.Arm == results.Baseline {
 				base = &a.ProjectedMS
 			} else {
-				metric := "projected_runtime_ms_on_" + strconv.Itoa(r.Projection.Cores) + "_cores"
-				add(a.Arm, metric, verdict.Metric{Baseline: base, Candidate: &a.ProjectedMS, Ratio: a.Ratio, Verdict: "projection"}, doubts)
+				name := "projected_runtime_ms_on_" + strconv.Itoa(r.Projection.Cores) + "_cores"
+				m := verdict.Metric{Baseline: base, Candidate: &a.ProjectedMS, Ratio: a.Ratio, Verdict: "projection"}
+				add(a.Arm, name, m, doubts)
 			}
 		}
 	}
@@ -60,8 +67,8 @@ func CSV(w io.Writer, r *verdict.Report) error {
 // formula finds where a spreadsheet would start one. Some split a line at semicolons, whatever its quotes.
 var formula = regexp.MustCompile(`(^|;)([ "]*[-+=@－＋＝＠])`)
 
-// inert keeps a user's text on its row, and text.
-func inert(text string) string { return formula.ReplaceAllString(terminal.Plain(text), "$1'$2") }
+// inert keeps a user's text on one row, and keeps a spreadsheet from running it.
+func inert(text string) string { return formula.ReplaceAllString(format.Plain(text), "$1'$2") }
 
 func decimal(v *float64) string {
 	if v == nil {

@@ -4,13 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"skewlab/internal/format"
+	"skewlab/internal/input"
 	"skewlab/results"
-	"skewlab/results/report/chart"
-	"skewlab/results/report/document"
-	"skewlab/results/report/terminal"
+	"skewlab/results/document"
+	"skewlab/results/document/chart"
+	"skewlab/results/metric"
 	"skewlab/results/verdict"
 )
 
@@ -45,12 +49,14 @@ func (s *section) curves(rec *record) document.Section {
 	}
 	part := document.Section{
 		Title: title(rec.Objective) + " by value", Legend: []document.Key{{Mark: baselineMark, Text: results.Baseline}},
-		Note: "Each point is the baseline's typical value, moved by the change that was measured, with its interval. The band is the threshold.",
+		Note: "Each point is the baseline's typical value, moved by the change that was measured, " +
+			"with its interval. The band is the threshold.",
 	}
 	seen := map[verdict.Verdict]bool{}
 	for _, variable := range variables {
 		if curve := numeric(points[variable]); len(curve) > 1 {
-			part.Figures = append(part.Figures, document.Figure{Title: variable, Drawing: drawCurve(rec.Report, variable, base, curve)})
+			drawing := drawCurve(rec.Report, variable, base, curve)
+			part.Figures = append(part.Figures, document.Figure{Title: variable, Drawing: drawing})
 			for _, p := range curve {
 				seen[p.verdict] = true
 			}
@@ -87,7 +93,8 @@ func (s *section) baselineValue(rec *record, variable string) string {
 		}
 	}
 	// Settings hold thresholds as they were scaled, and the arms' values do not.
-	if value := gjson.GetBytes(rec.run.Experiment, "baseline."+gjson.Escape(variable)); value.Exists() || rec.run.Scale > 0 && rec.run.Scale < 1 {
+	value := gjson.GetBytes(rec.run.Experiment, "baseline."+gjson.Escape(variable))
+	if value.Exists() || rec.run.Scale > 0 && rec.run.Scale < 1 {
 		return value.String()
 	}
 	return rec.run.Arms[s.place(rec, results.Baseline)].Settings[variable]
@@ -102,8 +109,8 @@ func numeric(points []point) []point {
 	var kept []point
 	xs := numbers(values)
 	for _, p := range points {
-		var ok bool
-		if p.x, ok = xs[p.value]; ok {
+		if x, ok := xs[p.value]; ok {
+			p.x = x
 			kept = append(kept, p)
 		}
 	}
@@ -117,10 +124,11 @@ func drawCurve(r *verdict.Report, variable string, base float64, points []point)
 	widest, highest, top := 0, base, base*(1+r.Threshold)
 	wanted, labels := []float64{first, last}, map[float64]string{}
 	for _, p := range points {
-		if highest = max(highest, p.y); p.interval != nil {
+		highest = max(highest, p.y)
+		if p.interval != nil {
 			top = max(top, p.interval[1])
 		}
-		wanted, labels[p.x] = append(wanted, p.x), terminal.Truncate(p.value, 10)
+		wanted, labels[p.x] = append(wanted, p.x), format.Truncate(p.value, 10)
 		widest = max(widest, len(labels[p.x]))
 	}
 	up := chart.FromZero(max(highest, min(top, 2*highest)))
@@ -141,7 +149,41 @@ func drawCurve(r *verdict.Report, variable string, base float64, points []point)
 				plot.Mark(chart.Mark{Symbol: chart.Above, Class: string(p.verdict)}, x, 0, "")
 			}
 		}
-		plot.Mark(cmp.Or(verdictMarks[p.verdict], baselineMark), x, plot.Y(p.y), variable+"="+p.value+": "+terminal.Amount(r.Objective, p.y))
+		hint := variable + "=" + p.value + ": " + metric.Amount(r.Objective, p.y)
+		plot.Mark(cmp.Or(verdictMarks[p.verdict], baselineMark), x, plot.Y(p.y), hint)
 	}
 	return &plot.Drawing
+}
+
+// readers read each way in which a variable's value can be a number.
+var readers = []func(text string) (float64, error){
+	func(text string) (float64, error) { return strconv.ParseFloat(text, 64) },
+	read[input.Share], read[input.Count], read[input.Size], read[input.Duration],
+}
+
+func read[T ~int64 | ~float64, P interface {
+	*T
+	UnmarshalText([]byte) error
+}](text string) (float64, error) {
+	var v T
+	err := P(&v).UnmarshalText([]byte(text))
+	return float64(v), err
+}
+
+// numbers reads the values of one variable in the way that suits most of them, and leaves out the
+// others. So too a negative one, which for Spark means "off" and has no place on a scale.
+func numbers(values []string) map[string]float64 {
+	var best map[string]float64
+	for _, reader := range readers {
+		found := map[string]float64{}
+		for _, value := range values {
+			if v, err := reader(strings.TrimSpace(value)); err == nil && v >= 0 && v < 1e300 {
+				found[value] = v
+			}
+		}
+		if len(found) > len(best) {
+			best = found
+		}
+	}
+	return best
 }

@@ -1,10 +1,18 @@
 package report
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
+	"time"
 
+	"github.com/tidwall/gjson"
+
+	"skewlab/internal/format"
 	"skewlab/results"
-	"skewlab/results/report/document"
+	"skewlab/results/document"
 	"skewlab/results/verdict"
 )
 
@@ -34,14 +42,15 @@ func Document(run *results.Run, r *verdict.Report, closeups []Closeup) *document
 	var a answer
 	if cells := byCell(r); len(cells) == 1 {
 		a = cells[0].answer(r)
-		d.Opening, d.Sections = cells[0].opening(a.rest), cells[0].evidence(rec)
+		d.Opening, d.Sections = cells[0].opening(run, a.rest), cells[0].evidence(rec)
 	} else {
 		a = overall(r, cells)
-		d.Opening.Lines = append(document.Lines("", a.rest), invalidArms("Invalid in at least one cell", r.Comparisons)...)
+		d.Opening.Lines = append(document.Lines("", a.rest),
+			invalidArms("Invalid in at least one cell", r.Comparisons)...)
 		d.Sections = []document.Section{grid(r, cells), {Title: "Each cell"}}
 		for _, s := range cells {
 			own := s.answer(r)
-			part := s.opening(own.rest)
+			part := s.opening(run, own.rest)
 			part.Title, part.Fold, part.Sections = s.title()+". "+own.lead, document.Closed, s.evidence(rec)
 			d.Sections[1].Sections = append(d.Sections[1].Sections, part)
 		}
@@ -62,15 +71,16 @@ func Measurements(r *verdict.Report) []document.Section {
 func Footer(r *verdict.Report) []string { return footer(r, true) }
 
 // opening stands under a cell's answer.
-func (s *section) opening(rest string) document.Section {
+func (s *section) opening(run *results.Run, rest string) document.Section {
 	part := document.Section{Lines: document.Lines("", rest)}
 	if !s.valid() {
-		part.Lines = document.Lines(document.Invalid, "The baseline is invalid, because "+s.baseline.Problems[0])
+		part.Lines = document.Lines(document.Invalid, "The baseline is invalid, because "+NoteText(s.baseline.Problems[0]))
 		return part
 	}
 	part.Lines = append(part.Lines, invalidArms("Invalid, and so without figures", s.arms)...)
 	if c := s.chosen(); c != nil {
-		settings, others := changes(c)
+		settings, bench, others := partChanges(run, c)
+		settings = append(bench, settings...)
 		part.Code = []document.Code{{Title: "The settings to change", Language: "properties", Text: lines(settings)}}
 		if len(settings) > 0 && len(others) > 0 {
 			part.Lines = append(part.Lines, document.Line{Text: needs(others)})
@@ -89,25 +99,50 @@ func invalidArms(lead string, arms []verdict.Comparison) []document.Line {
 	if len(names) == 0 {
 		return nil
 	}
-	return document.Lines(document.Invalid, lead+": "+verdict.List(names, 4)+". The checks say why.")
+	return document.Lines(document.Invalid, lead+": "+list(names)+". The checks say why.")
 }
 
 // evidence is what a cell's answer rests on.
 func (s *section) evidence(rec *record) []document.Section {
 	return []document.Section{
-		s.intervals(rec.Report), s.otherMetrics(rec.Objective), s.projection(rec.Projection), s.curves(rec), s.trials(rec),
-		s.tasks(rec), s.keys(rec), s.changes(rec), s.checks(rec),
+		s.intervals(rec.Report), s.otherMetrics(rec.Objective), s.projection(rec.Projection),
+		s.curves(rec), s.trials(rec), s.tasks(rec), s.keys(rec), s.changes(rec), s.checks(rec),
 	}
 }
 
 // place returns the index of one of the cell's arms in the run.
 func (s *section) place(rec *record, arm string) int { return rec.index.Find(arm, s.baseline.Cell) }
 
-// byInterest gives the valid arms, the recommended one first.
-func (s *section) byInterest() []verdict.Comparison {
-	arms := slices.DeleteFunc(slices.Clone(s.arms), func(c verdict.Comparison) bool { return !c.Valid || c.Arm == s.advice.Arm })
-	if c := s.chosen(); c != nil {
-		return slices.Insert(arms, 0, *c)
+// repeat gives the command that makes the run again. Trials that were made elsewhere have none.
+func repeat(run *results.Run) document.Section {
+	if len(run.Experiment) == 0 || string(run.Experiment) == "null" {
+		return document.Section{}
 	}
-	return arms
+	code := document.Code{Language: "sh", Text: format.Shell(command(run)...)}
+	return document.Section{Title: "Repeat this run", Code: []document.Code{code}}
+}
+
+// zeroParts matches what a duration's text has to spare: the 0m0s of 1h0m0s.
+var zeroParts = regexp.MustCompile(`([hm])(0m)?0s$`)
+
+func command(run *results.Run) []string {
+	words := []string{"skewlab", "run", run.Source}
+	if run.Source == "" { // only the demo has no file
+		words = []string{"skewlab", "demo"}
+	}
+	flag := func(name, value string, wanted bool) {
+		if wanted {
+			words = append(words, "--"+name, value)
+		}
+	}
+	m := run.Measure
+	flag("cluster", run.ClusterFile, run.ClusterFile != "")
+	flag("scale", strconv.FormatFloat(run.Scale, 'f', -1, 64), run.Scale > 0 && run.Scale != 1)
+	flag("arms", strings.Join(run.Only, ","), len(run.Only) > 0)
+	seconds := time.Duration((m.BudgetMS+999)/1000) * time.Second
+	flag("budget", zeroParts.ReplaceAllString(seconds.String(), "$1"), m.BudgetMS > 0)
+	inFile := gjson.GetBytes(run.Experiment, "measure.threshold").Exists()
+	flag("threshold", fmt.Sprintf("%.6g%%", 100*m.Threshold), m.Threshold != results.DefaultThreshold || inFile)
+	flag("spark-home", run.SparkHome, run.SparkHome != "")
+	return words
 }

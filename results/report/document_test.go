@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"skewlab/internal/testfiles"
 	"skewlab/results"
+	"skewlab/results/metric"
 	"skewlab/results/verdict"
 )
 
@@ -23,7 +25,8 @@ func written(t *testing.T, run *results.Run, r *verdict.Report) map[string]strin
 	flat := func(b *strings.Builder) string {
 		return strings.Join(strings.Fields(strings.ReplaceAll(b.String(), "<wbr>", "")), " ")
 	}
-	return map[string]string{"text": flat(&text), "html": strings.ReplaceAll(flat(&page), "&#39;", "'"), "markdown": flat(&markdown)}
+	return map[string]string{"text": flat(&text), "html": strings.ReplaceAll(flat(&page), "&#39;", "'"),
+		"markdown": flat(&markdown)}
 }
 
 func inEach(t *testing.T, formats map[string]string, wants ...string) {
@@ -43,11 +46,13 @@ func TestEveryFormatGivesTheSameAnswer(t *testing.T) {
 	r.Projection = &verdict.Projection{Cores: 64, Arms: []verdict.Projected{{Arm: "salt=8", ProjectedMS: 350, Doubtful: true}}}
 	inEach(t, written(t, run, r),
 		"Use aqe=skew-join: 41% faster (34% to 47%, at 95% confidence), and no cost was shown in CPU, GC, shuffle or spill.",
-		"-47% to -34%", "memory=256m: invalid, because it failed: Java heap space", "Projection, no verdict", "Distrust the projection of salt=8")
+		"-47% to -34%", "memory=256m: invalid, because it failed: Java heap space", "Projection, no verdict",
+		"Distrust the projection of salt=8")
 
 	run.Arms = run.Arms[:3]
 	run.Launches = nil
-	inEach(t, written(t, run, verdict.Analyze(run)), "confidence), for 25% more CPU and 11% more shuffle.")
+	inEach(t, written(t, run, verdict.Analyze(run)),
+		"confidence), for 25% more CPU and 11% more shuffle (results not compared).")
 
 	run.Trials[0].Status = results.Failed
 	inEach(t, written(t, run, verdict.Analyze(run)), "There is no answer: the baseline is invalid")
@@ -56,10 +61,10 @@ func TestEveryFormatGivesTheSameAnswer(t *testing.T) {
 func TestAnInvalidArmsTimesAreNowhere(t *testing.T) {
 	page := func(ms float64) string {
 		run := example(unchanged)
-		run.Launches[0].Checks[1].Checksum.Rows = 7
+		run.Launches[0].Checks[1].Checksum = testfiles.Checksum(7, 0)
 		for _, trial := range run.Trials {
 			if trial.Arm == "salt=2" {
-				trial.Metrics[results.RuntimeMS], trial.Metrics[results.CPUMS] = ms, ms
+				trial.Metrics[metric.RuntimeMS], trial.Metrics[metric.CPUMS] = ms, ms
 			}
 		}
 		return written(t, run, verdict.Analyze(run))["html"]
@@ -75,10 +80,12 @@ func across(times map[string]float64, order ...string) *results.Run {
 	run.Arms, run.Trials, run.Launches = nil, nil, nil
 	for _, share := range order {
 		cell := results.Cell{"share": share}
-		run.Arms = append(run.Arms, results.Arm{Name: results.Baseline, Cell: cell}, results.Arm{Name: "salt=2", Cell: cell, Changes: map[string]string{"spark.x": "1"}})
+		run.Arms = append(run.Arms, results.Arm{Name: results.Baseline, Cell: cell},
+			results.Arm{Name: "salt=2", Cell: cell, Changes: map[string]string{"spark.x": "1"}})
 		for _, trial := range one.Trials {
-			if trial.Cell = cell; trial.Arm == "salt=2" {
-				trial.Metrics = map[string]float64{results.RuntimeMS: times[share] + float64(trial.Launch)}
+			trial.Cell = cell
+			if trial.Arm == "salt=2" {
+				trial.Metrics = map[string]float64{metric.RuntimeMS: times[share] + float64(trial.Launch)}
 			}
 			run.Trials = append(run.Trials, trial)
 		}
@@ -90,8 +97,11 @@ func TestTheGridSaysWhereACureStartsToPay(t *testing.T) {
 	times := map[string]float64{"5%": 2400, "10%": 1660, "40%": 1000, "80%": 800}
 	run := across(times, "80%", "5%", "40%", "10%")
 	formats := written(t, run, verdict.Analyze(run))
-	inEach(t, formats, "The advice differs by share: with 80% and 40%, use salt=2; with 5% and 10%, keep the baseline.", "estimated 38% to 50% less runtime")
-	inEach(t, map[string]string{"markdown": formats["markdown"]}, "| share | 5% | 10% | 40% | 80% |", "salt=2: shown better from 40% on; still open at 10%.")
+	inEach(t, formats,
+		"The advice differs by share: with 80% and 40%, use salt=2 (results not compared); with 5% and 10%, keep the baseline.",
+		"estimated 38% to 50% less runtime")
+	inEach(t, map[string]string{"markdown": formats["markdown"]}, "| share | 5% | 10% | 40% | 80% |",
+		"salt=2: shown better from 40% on; still open at 10%.")
 	if settings, comments := conf(t, run); len(settings) > 0 || !strings.Contains(comments, "spark.x 1") {
 		t.Errorf("cells that disagree gave %q beside %s", settings, comments)
 	}
@@ -100,11 +110,13 @@ func TestTheGridSaysWhereACureStartsToPay(t *testing.T) {
 	}
 
 	run = across(times, "5%", "10%")
-	inEach(t, written(t, run, verdict.Analyze(run)), "keep the baseline, since no arm has been shown better, though some are still open.")
+	inEach(t, written(t, run, verdict.Analyze(run)),
+		"keep the baseline, since no arm has been shown better, though some are still open.")
 
 	times["5%"], times["10%"], times["40%"] = 800, 800, 2400
 	run = across(times, "5%", "10%", "40%", "80%")
-	inEach(t, map[string]string{"html": written(t, run, verdict.Analyze(run))["html"]}, "salt=2: shown better at 5%, 10% and 80%.")
+	inEach(t, map[string]string{"html": written(t, run, verdict.Analyze(run))["html"]},
+		"salt=2: shown better at 5%, 10% and 80%.")
 }
 
 func TestOddRunsGetAPage(t *testing.T) {
@@ -122,9 +134,9 @@ func TestOddRunsGetAPage(t *testing.T) {
 		"one launch":    func(run *results.Run) { run.Trials, run.Launches = run.Trials[:6], run.Launches[:1] },
 		"no baseline":   func(run *results.Run) { run.Arms[0].Name = "other" },
 		"only baseline": func(run *results.Run) { run.Arms, run.Launches = run.Arms[:1], nil },
-		"zero baseline": func(run *results.Run) { run.Measure.Objective = results.DiskSpillBytes },
-		"sparse":        func(run *results.Run) { run.Measure.Objective = results.GCMS },
-		"exact":         func(run *results.Run) { run.Measure.Objective = results.ShuffleWriteBytes },
+		"zero baseline": func(run *results.Run) { run.Measure.Objective = metric.DiskSpillBytes },
+		"sparse":        func(run *results.Run) { run.Measure.Objective = metric.GCMS },
+		"exact":         func(run *results.Run) { run.Measure.Objective = metric.ShuffleWriteBytes },
 		"unmeasured":    func(run *results.Run) { run.Measure.Objective = "cost" },
 		"no threshold":  func(run *results.Run) { run.Measure.Threshold = 0 },
 		"zeros":         scale(0), "tiny": scale(1e-20), "huge": scale(1e25), "negative": scale(-1),
@@ -142,13 +154,15 @@ func TestOddRunsGetAPage(t *testing.T) {
 
 func TestChecksTellPassedFromNotMade(t *testing.T) {
 	run := example(unchanged)
-	run.Launches[0].Checks[1].Checksum.Rows = 7
+	run.Launches[0].Checks[1].Checksum = testfiles.Checksum(7, 0)
 	run.Launches[1].Remark(2, "more than its variable changed", true)
 	run.Arms[4].OwnResult = true
 	inEach(t, map[string]string{"markdown": written(t, run, verdict.Analyze(run))["markdown"]},
 		"| Every trial finished | failed | memory=256m: it failed: Java heap space | | | passed | every other arm |",
-		"| failed | salt=2: it returns 7 rows where the baseline returns 0 | | | not made | codec=zstd: its variable gives it a result of its own |",
+		"| failed | salt=2: it returns 7 rows where the baseline returns 100 | "+
+			"| | not made | codec=zstd: its variable gives it a result of its own |",
 		"| failed | salt=8: more than its variable changed | | | not made | memory=256m: ")
 	run.Measure.Check = false
-	inEach(t, map[string]string{"markdown": written(t, run, verdict.Analyze(run))["markdown"]}, "| not made | every arm: results were not compared |")
+	inEach(t, map[string]string{"markdown": written(t, run, verdict.Analyze(run))["markdown"]},
+		"| not made | every arm: this run does not compare results |")
 }

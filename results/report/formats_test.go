@@ -6,9 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"skewlab/internal/format"
+	"skewlab/internal/secret"
 	"skewlab/results"
-	"skewlab/results/report/terminal"
-	"skewlab/results/secret"
+	"skewlab/results/metric"
 	"skewlab/results/verdict"
 )
 
@@ -36,13 +37,17 @@ func TestConfHoldsTheRecommendedSettingsAndNoOtherLine(t *testing.T) {
 	run.Notes = []string{"a\nspark.injected 2"}
 	run.Arms[3].Settings = map[string]string{"spark.a": "scaled", "spark.beside": "1\nspark.injected 3"}
 	run.Arms[3].Changes = map[string]string{
-		"spark.a": "256m", "spark.b c": "=x\nspark.injected 4\\", "spark.d": "偏り\u2028", "spark.gone": results.NotSet, "spark.key": "-Dk=" + secret.Mask, "salt": "8",
+		"spark.a": "256m", "spark.b c": "=x\nspark.injected 4\\", "spark.d": "偏り\u2028",
+		"spark.gone": results.NotSet, "spark.key": "-Dk=" + secret.Mask, "salt": "8",
 	}
 	settings, comments := conf(t, run)
-	if want := []string{"spark.a 256m", `spark.b\ c \=x\u000Aspark.injected 4\\`, `spark.d 偏り\u2028`}; !slices.Equal(settings, want) {
+	want := []string{"spark.a 256m", `spark.b\ c \=x\u000Aspark.injected 4\\`, `spark.d 偏り\u2028`}
+	if !slices.Equal(settings, want) {
 		t.Errorf("got %q, want %q", settings, want)
 	}
-	for _, want := range []string{"alone are not the arm that was measured", "salt=8", "spark.gone=(not set)", "spark.key=", "spark.beside=1"} {
+	for _, want := range []string{
+		"alone are not the arm that was measured", "salt=8", "spark.gone=(not set)", "spark.key=", "spark.beside=1",
+	} {
 		if !strings.Contains(comments, want) {
 			t.Errorf("want %q in %s", want, comments)
 		}
@@ -76,7 +81,7 @@ func TestCSVHoldsNoFormulaAndNoFigureOfAnInvalidArm(t *testing.T) {
 			}
 		}
 		first, last := rows[1], rows[len(rows)-1]
-		if first[2] != results.RuntimeMS || first[5][0] != '-' || strings.Join(last[3:14], "") != "invalid" {
+		if first[2] != metric.RuntimeMS || first[5][0] != '-' || strings.Join(last[3:14], "") != "invalid" {
 			t.Errorf("want a gain as a number, and no figure of the invalid arm: %q %q", first, last)
 		}
 	}
@@ -84,22 +89,27 @@ func TestCSVHoldsNoFormulaAndNoFigureOfAnInvalidArm(t *testing.T) {
 
 func TestTheCommandRepeatsTheRun(t *testing.T) {
 	for want, run := range map[string]results.Run{
-		"skewlab demo --budget 3m30s":       {Scale: 1, Measure: results.Measure{BudgetMS: 210_000, Threshold: 0.05}},
-		"skewlab demo --budget 1h10m":       {Measure: results.Measure{BudgetMS: 4_200_000, Threshold: 0.05}},
-		"skewlab run e.yaml --threshold 5%": {Source: "e.yaml", Experiment: []byte(`{"measure": {"threshold": "9%"}}`), Measure: results.Measure{Threshold: 0.05}},
-		`skewlab run '/it'\''s $x.yaml' --cluster '集群.yaml' --scale 0.1 --arms 'salt=8,query=a b' --budget 8h --threshold 7% --spark-home /opt/spark`: {
-			Source: "/it's $x.yaml", ClusterFile: "集群.yaml", Scale: 0.1, Only: []string{"salt=8", "query=a b"}, SparkHome: "/opt/spark",
-			Measure: results.Measure{BudgetMS: 8 * 3_600_000, Threshold: 0.07},
+		"skewlab demo --budget 3m30s": {Scale: 1, Measure: results.Measure{BudgetMS: 210_000, Threshold: 0.05}},
+		"skewlab demo --budget 1h10m": {Measure: results.Measure{BudgetMS: 4_200_000, Threshold: 0.05}},
+		"skewlab run e.yaml --threshold 5%": {Source: "e.yaml",
+			Experiment: []byte(`{"measure": {"threshold": "9%"}}`), Measure: results.Measure{Threshold: 0.05}},
+		`skewlab run '/it'\''s $x.yaml' --cluster '集群.yaml' ` +
+			`--scale 0.1 --arms 'salt=8,query=a b' --budget 8h --threshold 7% --spark-home /opt/spark`: {
+			Source: "/it's $x.yaml", ClusterFile: "集群.yaml", Scale: 0.1, Only: []string{"salt=8", "query=a b"},
+			SparkHome: "/opt/spark",
+			Measure:   results.Measure{BudgetMS: 8 * 3_600_000, Threshold: 0.07},
 		},
 	} {
-		if got := terminal.Shell(command(&run)...); got != want {
+		if got := format.Shell(command(&run)...); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
 
 func TestValuesAreReadInTheUnitThatSuitsThem(t *testing.T) {
-	for _, values := range [][]string{{"2", "8", "32"}, {"5%", "0.4", "80%"}, {"512m", "1g", "14G"}, {"900k", "1M", "2B"}, {"90s", "2m", "1h"}} {
+	for _, values := range [][]string{
+		{"2", "8", "32"}, {"5%", "0.4", "80%"}, {"512m", "1g", "14G"}, {"900k", "1M", "2B"}, {"90s", "2m", "1h"},
+	} {
 		xs := numbers(append(values, "-1", "auto", "NaN"))
 		if len(xs) != 3 || xs[values[0]] >= xs[values[1]] || xs[values[1]] >= xs[values[2]] {
 			t.Errorf("%v gave %v", values, xs)

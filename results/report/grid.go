@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"skewlab/internal/format"
 	"skewlab/results"
-	"skewlab/results/report/document"
-	"skewlab/results/report/terminal"
+	"skewlab/results/document"
+	"skewlab/results/metric"
 	"skewlab/results/verdict"
 )
 
@@ -58,7 +59,8 @@ func sweeps(cells []*section) []sweep {
 		if len(found) < len(values) {
 			found = nil
 		}
-		if score := [2]int{len(found), len(values)}; slices.Compare(score[:], best[:]) > 0 {
+		score := [2]int{len(found), len(values)}
+		if slices.Compare(score[:], best[:]) > 0 {
 			along, best, xs = variable, score, found
 		}
 	}
@@ -73,7 +75,9 @@ func sweeps(cells []*section) []sweep {
 		all[i].cells = append(all[i].cells, s)
 	}
 	for _, w := range all {
-		slices.SortStableFunc(w.cells, func(a, b *section) int { return cmp.Compare(xs[a.baseline.Cell[along]], xs[b.baseline.Cell[along]]) })
+		slices.SortStableFunc(w.cells, func(a, b *section) int {
+			return cmp.Compare(xs[a.baseline.Cell[along]], xs[b.baseline.Cell[along]])
+		})
 	}
 	return all
 }
@@ -81,7 +85,11 @@ func sweeps(cells []*section) []sweep {
 // grid shows each arm in each cell, and says where it starts to pay.
 func grid(r *verdict.Report, cells []*section) document.Section {
 	const widest = 7
-	part := document.Section{Title: "Where each arm pays", Note: "Each figure is the change in " + verdict.Noun(r.Objective) + " against its own cell's baseline, over its interval. ? is inconclusive."}
+	part := document.Section{
+		Title: "Where each arm pays",
+		Note: "Each figure is the change in " + metric.Noun(r.Objective) +
+			" against its own cell's baseline, over its interval. ? is inconclusive.",
+	}
 	for _, w := range sweeps(cells) {
 		var arms []string
 		for _, s := range w.cells {
@@ -111,7 +119,7 @@ func tiles(objective, variable string, arms []string, cells []*section) document
 		t.Columns = append(t.Columns, document.Column{Title: s.baseline.Cell[variable], Kind: document.Number})
 		level, choice := document.Cell{}, document.Cell{Text: s.advice.Arm, Tone: document.Strong}
 		if v, measured := s.baseline.Metrics[objective]; measured {
-			level.Text = terminal.Amount(objective, v)
+			level.Text = metric.Amount(objective, v)
 		} else if !s.valid() {
 			level, choice = verdictCell(verdict.Invalid), document.Cell{}
 		}
@@ -121,9 +129,11 @@ func tiles(objective, variable string, arms []string, cells []*section) document
 	for _, arm := range arms {
 		row := document.Cells(arm)
 		for _, s := range cells {
-			if row = append(row, document.Cell{}); s.arm(arm) != nil {
-				row[len(row)-1] = metricCell(objective, s.arm(arm).Metrics[objective])
+			var cell document.Cell
+			if c := s.arm(arm); c != nil {
+				cell = metricCell(objective, c.Metrics[objective])
 			}
+			row = append(row, cell)
 		}
 		t.Rows = append(t.Rows, row)
 	}
@@ -145,7 +155,7 @@ func (w sweep) payoffs(objective string, arms []string) []document.Line {
 			}
 		}
 		n := len(w.cells)
-		text := "shown better at " + verdict.List(better, 6)
+		text := "shown better at " + format.List(better, 6)
 		switch {
 		case len(better) == 0:
 			text = "not shown better at any value"
@@ -155,7 +165,7 @@ func (w sweep) payoffs(objective string, arms []string) []document.Line {
 			text = fmt.Sprintf("shown better from %s on", better[0])
 		}
 		if len(open) > 0 {
-			text += "; still open at " + verdict.List(open, 6)
+			text += "; still open at " + format.List(open, 6)
 		}
 		if who[text] == nil {
 			order = append(order, text)
@@ -163,7 +173,7 @@ func (w sweep) payoffs(objective string, arms []string) []document.Line {
 		who[text] = append(who[text], arm)
 	}
 	for i, text := range order {
-		order[i] = verdict.List(who[text], 4) + ": " + text + "."
+		order[i] = list(who[text]) + ": " + text + "."
 	}
 	return document.Lines("", order...)
 }

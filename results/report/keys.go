@@ -10,10 +10,10 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"skewlab/internal/format"
 	"skewlab/results"
-	"skewlab/results/report/chart"
-	"skewlab/results/report/document"
-	"skewlab/results/verdict"
+	"skewlab/results/document"
+	"skewlab/results/document/chart"
 )
 
 // keys shows how the baseline's rows are shared among keys, and where an arm's data differs in that.
@@ -41,19 +41,21 @@ func (s *section) keys(rec *record) document.Section {
 
 func keyTable(k results.Keys) document.Table {
 	t := document.Table{
-		Title:  fmt.Sprintf("%s by %s: %s rows", k.Table, strings.Join(k.Columns, ", "), humanize.Comma(k.Rows)),
-		Layout: document.Stacked, Columns: append(document.Columns("key", "rows", "share"), document.Column{Kind: document.Drawn}),
+		Title:   fmt.Sprintf("%s by %s: %s rows", k.Table, strings.Join(k.Columns, ", "), humanize.Comma(k.Rows)),
+		Layout:  document.Stacked,
+		Columns: append(document.Columns("key", "rows", "share"), document.Column{Kind: document.Drawn}),
 	}
 	add := func(name, class string, rows int64, exact bool) {
 		count, share := humanize.Comma(rows), float64(rows)/float64(max(k.Rows, 1))
 		if !exact {
 			count = "about " + count
 		}
-		percent := verdict.Percent(share)
+		percent := format.Percent(share)
 		if share > 0 && share < 0.001 {
 			percent = "under 0.1%"
 		}
-		t.Rows = append(t.Rows, append(document.Cells(name, count, percent), document.Cell{Drawing: chart.Bar(class, share)}))
+		bar := document.Cell{Drawing: chart.Bar(class, share)}
+		t.Rows = append(t.Rows, append(document.Cells(name, count, percent), bar))
 	}
 	rest, exact := k.Rows, true
 	for _, h := range k.Heavy {
@@ -70,7 +72,8 @@ func keyTable(k results.Keys) document.Table {
 	}
 	if rest > 0 {
 		add(others, "rest", rest, exact)
-		t.Rows[len(t.Rows)-1][0].Small = "the typical key has about " + humanize.Comma(k.Typical) + " " + english.PluralWord(int(min(k.Typical, 2)), "row", "")
+		rows := english.PluralWord(int(min(k.Typical, 2)), "row", "")
+		t.Rows[len(t.Rows)-1][0].Small = "the typical key has about " + humanize.Comma(k.Typical) + " " + rows
 	}
 	return t
 }

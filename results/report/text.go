@@ -3,11 +3,14 @@ package report
 import (
 	"cmp"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"skewlab/results/report/document"
-	"skewlab/results/report/terminal"
+	"skewlab/internal/format"
+	"skewlab/results"
+	"skewlab/results/document"
+	"skewlab/results/metric"
 	"skewlab/results/verdict"
 )
 
@@ -18,103 +21,87 @@ type Options struct {
 	Dir    string // the run folder, if there is one
 }
 
-var styles = map[document.Tone]terminal.Style{
-	document.Better: terminal.Green, document.Worse: terminal.Red, document.Invalid: terminal.Yellow,
-	document.Inconclusive: terminal.Faint, document.Faint: terminal.Faint,
-}
-
-func styleOf(v verdict.Verdict) terminal.Style { return styles[document.Tone(v)] }
-
-// Text writes a report for a terminal of 100 columns.
+// Text writes the short form of a report, for a terminal. It needs no event log,
+// and puts each answer after its tables, where the eye rests when the output stops.
 func Text(w io.Writer, r *verdict.Report, opts Options) error {
-	p := &page{color: opts.Color}
 	opts.Dir = cmp.Or(opts.Dir, anyRun)
-	p.paragraph("", terminal.Bold, heading(r))
+	d := &document.Document{Name: r.Name, Facts: facts(r)}
 	cells := byCell(r)
-	for _, c := range cells {
-		p.line()
-		if len(c.baseline.Cell) > 0 {
-			p.paragraph("", terminal.Bold, c.title())
-			p.line()
-		}
-		c.writeTable(p, r.Objective)
-		c.writeOthers(p, r.Objective)
-		c.writeProjection(p, r.Projection)
-		c.writeRemarks(p, r, opts.Dir)
-		p.line()
-		p.paragraph("", terminal.Bold, c.answer(r).String())
-		c.writeSQL(p, opts)
+	for _, s := range cells {
+		d.Sections = append(d.Sections, s.brief(r, opts)...)
 	}
-	p.line()
 	if len(cells) > 1 {
-		p.paragraph("", terminal.Bold, overall(r, cells).String())
-		p.line()
+		d.Sections = append(d.Sections, paragraphs(document.Strong, overall(r, cells).String()))
 	}
-	for _, note := range notes(r, opts.Dir) {
-		p.paragraph("", "", note)
-	}
-	for _, text := range footer(r, p.abridged) {
-		p.paragraph("", terminal.Faint, text)
-	}
-	_, err := io.WriteString(w, p.String())
-	return err
+	end := paragraphs("", notes(r, opts.Dir)...)
+	unsure := slices.ContainsFunc(cells, func(s *section) bool { return s.othersOpen(r.Objective) })
+	end.Lines = append(end.Lines, document.Lines(document.Faint, footer(r, unsure)...)...)
+	d.Sections = append(d.Sections, end)
+	return d.Text(w, opts.Color)
 }
 
-// longestName is the widest that an arm's name makes a table's first column.
-const longestName = 28
+func paragraphs(tone document.Tone, texts ...string) document.Section {
+	return document.Section{Lines: document.Lines(tone, texts...)}
+}
 
-func (s *section) writeTable(p *page, objective string) {
-	const widestPlot, narrowestPlot = 31, 11
-	t := table{right: []bool{false, true, true, true, false, false}}
-	t.rows = [][]cell{{{title(objective), terminal.Bold}, {}, {"change", terminal.Faint}, {"interval", terminal.Faint}, {"verdict", terminal.Faint}}, s.baselineRow(objective)}
+// brief is what a terminal shows of one cell.
+func (s *section) brief(r *verdict.Report, opts Options) []document.Section {
+	var parts []document.Section
+	if len(s.baseline.Cell) > 0 {
+		parts = append(parts, paragraphs(document.Strong, s.title()))
+	}
+	others, zero := s.otherMetricsTable(r.Objective)
+	return slices.Concat(parts, []document.Section{
+		{Title: title(r.Objective), Tables: []document.Table{s.intervalTable(r, "")}},
+		{Title: "Other metrics", Tables: []document.Table{others}, Sections: []document.Section{
+			paragraphs(document.Faint, zero),
+		}},
+		s.projection(r.Projection),
+		{Lines: s.remarks(r, opts.Dir)},
+		paragraphs(document.Strong, s.answer(r).String()),
+	}, s.scripts(opts))
+}
+
+// othersOpen says that the table of other metrics has a question mark.
+func (s *section) othersOpen(objective string) bool {
+	return slices.ContainsFunc(metric.Shown(metric.InTable), func(name string) bool {
+		return name != objective && s.open(name) && !s.zeroInEveryArm(name)
+	})
+}
+
+// scripts gives the recommended arm's SQL where it is not the baseline's, or else every arm's.
+func (s *section) scripts(opts Options) []document.Section {
+	var parts []document.Section
+	var alike []string
+	if opts.AllSQL {
+		parts = append(parts, script(results.Baseline, s.baseline.Script, opts.Dir))
+	}
 	for _, c := range s.arms {
-		t.rows = append(t.rows, armRow(c.Arm, objective, c.Metrics[objective]))
-	}
-	widths := t.widths(longestName)
-	room := terminal.Width
-	for _, w := range widths[:len(widths)-1] {
-		room -= w + 2
-	}
-	var plotted []verdict.Metric
-	for _, c := range s.arms {
-		plotted = append(plotted, c.Metrics[objective])
-	}
-	if room >= narrowestPlot && slices.ContainsFunc(plotted, func(m verdict.Metric) bool { return m.CI != nil }) {
-		a := newAxis(plotted, min(room, widestPlot))
-		t.rows[1] = append(t.rows[1], cell{text: a.draw(verdict.Metric{})})
-		for i, m := range plotted {
-			t.rows[i+2] = append(t.rows[i+2], cell{strings.TrimRight(a.draw(m), " "), styleOf(m.Verdict)})
+		switch {
+		case scriptText(c.Script) == scriptText(s.baseline.Script):
+			alike = append(alike, c.Arm)
+		case !c.Valid && opts.AllSQL:
+			parts = append(parts, script(c.Arm+", which is invalid", c.Script, opts.Dir))
+		case opts.AllSQL || c.Arm == s.advice.Arm:
+			parts = append(parts, script(c.Arm, c.Script, opts.Dir))
 		}
 	}
-	t.write(p, widths)
+	if opts.AllSQL && len(alike) > 0 {
+		parts = append(parts, paragraphs("", "As the baseline: "+strings.Join(alike, ", ")))
+	}
+	return parts
 }
 
-func (s *section) baselineRow(metric string) []cell {
-	row := []cell{{text: "  " + s.baselineName()}, {}, {}, {}, {}}
-	if v, ok := s.baseline.Metrics[metric]; ok {
-		row[1].text = terminal.Amount(metric, v)
+func script(arm string, s verdict.Script, dir string) document.Section {
+	code := document.Code{Title: arm, Language: "sql", Text: scriptText(s)}
+	switch {
+	case code.Text == "":
+		return paragraphs(document.Faint, arm+" has no SQL and no arguments.")
+	case len(s.Args) > 0:
+		code.Title, code.Language = "Arguments of "+arm+", one a line:", ""
 	}
-	if len(s.baseline.Problems) > 0 {
-		row[4] = cell{string(verdict.Invalid), styleOf(verdict.Invalid)}
+	if s.Masked {
+		code.Text += "-- Your hot keys are masked here. The SQL to paste is in " + format.Plain(filepath.Join(dir, "sql"))
 	}
-	return row
-}
-
-func armRow(arm, metric string, m verdict.Metric) []cell {
-	var value string
-	if m.Candidate != nil {
-		value = terminal.Amount(metric, *m.Candidate)
-	}
-	shift, interval := figures(metric, m)
-	s := styleOf(m.Verdict)
-	return []cell{{text: "  " + terminal.Plain(arm)}, {text: value}, {shift, s}, {text: interval}, {string(m.Verdict), s}}
-}
-
-func (s *section) writeRemarks(p *page, r *verdict.Report, dir string) {
-	for i, remark := range s.remarks(r, dir) {
-		if i == 0 {
-			p.line()
-		}
-		p.paragraph("", styles[remark.Tone], remark.Text)
-	}
+	return document.Section{Code: []document.Code{code}}
 }

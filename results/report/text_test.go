@@ -9,8 +9,10 @@ import (
 	"testing"
 	"unicode"
 
+	"skewlab/internal/format"
+	"skewlab/internal/testfiles"
 	"skewlab/results"
-	"skewlab/results/report/terminal"
+	"skewlab/results/metric"
 	"skewlab/results/verdict"
 )
 
@@ -19,13 +21,15 @@ var update = flag.Bool("update", false, "rewrite the expected reports")
 // example is a run with a failed arm and every verdict. Its figures are made up.
 func example(rename func(string) string) *results.Run {
 	run := &results.Run{
-		Name: rename("example"), Spark: results.Spark{Version: "4.1.2", Master: "local[2]"}, Stopped: "the budget is spent", SetupMS: 6000,
-		Measure: results.Measure{Threshold: 0.05, Alpha: 0.05, Objective: results.RuntimeMS, Check: true},
+		Name: rename("example"), Spark: results.Spark{Version: "4.1.2", Master: "local[2]"},
+		Stopped: "the budget is spent", SetupMS: 6000,
+		Measure: results.Measure{Threshold: 0.05, Alpha: 0.05, Objective: metric.RuntimeMS, Check: true},
 		Arms: []results.Arm{
 			{Name: results.Baseline, Repeatable: true},
 			{Name: rename("salt=2"), Variable: "salt", Value: "2"},
 			{Name: rename("salt=8"), Variable: "salt", Value: "8"},
-			{Name: rename("aqe=skew-join"), Changes: map[string]string{"spark.sql.adaptive.enabled": "true", "spark.sql.adaptive.skewJoin.enabled": "true"}},
+			{Name: rename("aqe=skew-join"), Changes: map[string]string{"spark.sql.adaptive.enabled": "true",
+				"spark.sql.adaptive.skewJoin.enabled": "true"}},
 			{Name: rename("codec=zstd")},
 			{Name: rename("memory=512m")},
 			{Name: rename("memory=256m")},
@@ -35,19 +39,23 @@ func example(rename func(string) string) *results.Run {
 		launch := results.Launch{Number: n, WallMS: 41_000}
 		for arm, ms := range []float64{1600, 1050, 1080, 940, 1640, 2400} {
 			wobble := float64((n*(arm+3))%5 - 2)
-			run.Trials = append(run.Trials, results.Trial{Arm: run.Arms[arm].Name, Launch: n, Block: n, Status: results.OK, Metrics: map[string]float64{
-				results.RuntimeMS: ms + 17*wobble, results.TaskMS: 2 * ms, results.GCMS: 20 + 2*wobble + float64(arm/5*700),
-				results.ShuffleWriteBytes: []float64{1.8e6, 1.83e6, 2e6, 1.8e6, 1.2e6, 1.8e6}[arm],
-				results.CPUMS:             []float64{1700, 2140, 2150, 1710, 1800, 2500}[arm] + 9*wobble, results.LongestTaskMS: 0.8*ms + 20*wobble,
-				results.JVMPauseMS: 10 + wobble + float64(arm/5*350), results.MinorGCs: float64(3 + arm/5*40), results.MajorGCs: float64(arm / 5 * 2),
-				results.PeakHeapBytes: 4e8 + 3e7*wobble, results.DiskSpillBytes: float64(arm / 5 * 90e6),
-			}})
-			launch.Checks = append(launch.Checks, results.Check{Arm: arm})
+			run.Trials = append(run.Trials, results.Trial{Arm: run.Arms[arm].Name, Launch: n, Block: n,
+				Status: results.OK, Metrics: map[string]float64{
+					metric.RuntimeMS: ms + 17*wobble, metric.TaskMS: 2 * ms, metric.GCMS: 20 + 2*wobble + float64(arm/5*700),
+					metric.ShuffleWriteBytes: []float64{1.8e6, 1.83e6, 2e6, 1.8e6, 1.2e6, 1.8e6}[arm],
+					metric.CPUMS:             []float64{1700, 2140, 2150, 1710, 1800, 2500}[arm] + 9*wobble,
+					metric.LongestTaskMS:     0.8*ms + 20*wobble,
+					metric.JVMPauseMS:        10 + wobble + float64(arm/5*350), metric.MinorGCs: float64(3 + arm/5*40),
+					metric.MajorGCs:      float64(arm / 5 * 2),
+					metric.PeakHeapBytes: 4e8 + 3e7*wobble, metric.DiskSpillBytes: float64(arm / 5 * 90e6),
+				}})
+			launch.Checks = append(launch.Checks, results.Check{Arm: arm, Checksum: testfiles.Checksum(100, 0)})
 			launch.Looks = append(launch.Looks, results.Look{Arm: arm, Share: 0.4, Among: 5})
 		}
 		run.Launches = append(run.Launches, launch)
 	}
-	run.Trials = append(run.Trials, results.Trial{Arm: run.Arms[6].Name, Launch: 1, Status: results.Failed, Reason: rename("Java heap space")})
+	run.Trials = append(run.Trials, results.Trial{Arm: run.Arms[6].Name, Launch: 1, Status: results.Failed,
+		Reason: rename("Java heap space")})
 	return run
 }
 
@@ -93,7 +101,8 @@ func TestUsersTextStaysTextAndFits(t *testing.T) {
 			}
 			got := text(t, run, Options{})
 			for line := range strings.SplitSeq(got, "\n") {
-				if terminal.Columns.StringWidth(line) > terminal.Width || strings.ContainsFunc(line, unicode.IsControl) || strings.ContainsRune(line, '\u202e') {
+				if format.Columns.StringWidth(line) > format.Width ||
+					strings.ContainsFunc(line, unicode.IsControl) || strings.ContainsRune(line, '\u202e') {
 					t.Fatalf("bad line %q", line)
 				}
 			}
@@ -108,7 +117,7 @@ func TestOneArmHasRoomForEveryInterval(t *testing.T) {
 	run := example(func(name string) string { return name })
 	run.Arms, run.Launches = []results.Arm{run.Arms[0], run.Arms[4]}, nil
 	got := text(t, run, Options{})
-	if !regexp.MustCompile(`CPU time .*% to .*%`).MatchString(got) || strings.Contains(got, "resume") {
+	if !regexp.MustCompile(`interval\n +CPU time .*% to .*%`).MatchString(got) || strings.Contains(got, "resume") {
 		t.Errorf("want intervals, and no resume for trials made elsewhere:\n%s", got)
 	}
 }
@@ -116,7 +125,8 @@ func TestOneArmHasRoomForEveryInterval(t *testing.T) {
 func TestARunWithNoTrials(t *testing.T) {
 	run := example(func(name string) string { return name })
 	run.Trials, run.Launches = nil, nil
-	if got := text(t, run, Options{}); !strings.Contains(got, "a verdict takes at least 3 more launches") || !strings.Contains(got, "Keep the baseline") {
+	got := text(t, run, Options{})
+	if !strings.Contains(got, "a verdict takes at least 3 more launches") || !strings.Contains(got, "Keep the baseline") {
 		t.Error(got)
 	}
 }

@@ -9,11 +9,11 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"skewlab/internal/format"
 	"skewlab/results"
-	"skewlab/results/report/chart"
-	"skewlab/results/report/document"
-	"skewlab/results/report/terminal"
-	"skewlab/results/verdict"
+	"skewlab/results/document"
+	"skewlab/results/document/chart"
+	"skewlab/results/metric"
 )
 
 var (
@@ -40,8 +40,10 @@ func (s *section) trials(rec *record) document.Section {
 		_, valid := marks[t.Arm]
 		return v, valid && measured && v >= 0 && (t.Status == results.OK || t.Status == results.Warmup)
 	}
-	list := document.Table{Layout: document.Wide, Columns: append(document.Columns("arm", "trial", "launch", "block", verdict.Noun(rec.Objective)),
-		document.Column{Title: "status", Kind: document.Word})}
+	table := document.Table{Layout: document.Wide, Columns: append(
+		document.Columns("arm", "trial", "launch", "block", metric.Noun(rec.Objective)),
+		document.Column{Title: "status", Kind: document.Word},
+	)}
 	plot := chart.NewPlot(title(rec.Objective)+" of each trial, in run order", rec.Objective, trialScale(trials, value))
 	const lane = -7 // above the plot
 	var warmups, faults bool
@@ -50,7 +52,7 @@ func (s *section) trials(rec *record) document.Section {
 		v, drawn := value(t)
 		amount, status := "", string(t.Status)
 		if _, valid := marks[t.Arm]; drawn {
-			amount = terminal.Amount(rec.Objective, v)
+			amount = metric.Amount(rec.Objective, v)
 		} else if !valid && (t.Status == results.OK || t.Status == results.Warmup) {
 			status = "its arm is invalid"
 		}
@@ -62,7 +64,8 @@ func (s *section) trials(rec *record) document.Section {
 		}
 		plot.Mark(mark, x, y, fmt.Sprintf("%s: %s", t.Arm, cmp.Or(amount, status)))
 		if i < mostListed {
-			list.Rows = append(list.Rows, document.Cells(t.Arm, strconv.Itoa(i+1), strconv.Itoa(t.Launch), strconv.Itoa(t.Block), amount, status))
+			table.Rows = append(table.Rows,
+				document.Cells(t.Arm, strconv.Itoa(i+1), strconv.Itoa(t.Launch), strconv.Itoa(t.Block), amount, status))
 		}
 	}
 	divideLaunches(plot, trials)
@@ -77,8 +80,9 @@ func (s *section) trials(rec *record) document.Section {
 		listed = fmt.Sprintf("List of the first %d trials; trials.jsonl has all %d", mostListed, len(trials))
 	}
 	return document.Section{
-		Title: "Each trial, in run order", Figures: []document.Figure{{Drawing: &plot.Drawing}}, Legend: legend, Items: leftOut(trials),
-		Sections: []document.Section{{Title: listed, Fold: document.Bulk, Tables: []document.Table{list}}},
+		Title: "Each trial, in run order", Figures: []document.Figure{{Drawing: &plot.Drawing}},
+		Legend: legend, Items: leftOut(trials),
+		Sections: []document.Section{{Title: listed, Fold: document.Bulk, Tables: []document.Table{table}}},
 	}
 }
 
@@ -87,10 +91,12 @@ func (s *section) series() (map[string]chart.Mark, []document.Key) {
 	if !s.valid() {
 		return nil, nil
 	}
-	marks, legend := map[string]chart.Mark{results.Baseline: baselineMark}, []document.Key{{Mark: baselineMark, Text: results.Baseline}}
+	marks := map[string]chart.Mark{results.Baseline: baselineMark}
+	legend := []document.Key{{Mark: baselineMark, Text: results.Baseline}}
 	arms := s.byInterest()
 	for i, c := range arms {
-		if marks[c.Arm] = restMark; len(arms) <= len(seriesMarks) || c.Arm == s.advice.Arm {
+		marks[c.Arm] = restMark
+		if len(arms) <= len(seriesMarks) || c.Arm == s.advice.Arm {
 			marks[c.Arm], legend = seriesMarks[i], append(legend, document.Key{Mark: seriesMarks[i], Text: c.Arm})
 		}
 	}
@@ -126,7 +132,8 @@ func divideLaunches(plot *chart.Plot, trials []results.Trial) {
 		if from > 0 && to-from > 1 {
 			back.Line("level", x, 0, x, 100)
 		}
-		if middle := (x + end) / 2; middle >= free {
+		middle := (x + end) / 2
+		if middle >= free {
 			back.Below(middle, prefix+strconv.Itoa(trials[from].Launch))
 			free, prefix = max(middle, float64(len(prefix))*1.5)+11+float64(len(prefix)), ""
 		}
@@ -141,15 +148,17 @@ func leftOut(trials []results.Trial) []document.Line {
 	var lines []document.Line
 	for i, t := range trials {
 		if t.Status != results.OK && t.Status != results.Warmup {
-			text := fmt.Sprintf("Trial %d (%s, launch %d) has the status %s, and is not counted", i+1, t.Arm, t.Launch, t.Status)
+			text := fmt.Sprintf("Trial %d (%s, launch %d) has the status %s, and is not counted",
+				i+1, t.Arm, t.Launch, t.Status)
 			if t.Reason != "" {
-				text += ": " + terminal.Truncate(t.Reason, 300)
+				text += ": " + format.Truncate(t.Reason, 300)
 			}
 			lines = append(lines, document.Line{Text: text, Tone: document.Warning})
 		}
 	}
 	if len(lines) > most {
-		return append(lines[:most:most], document.Line{Text: fmt.Sprintf("%d more are not counted; trials.jsonl has their reasons.", len(lines)-most)})
+		rest := fmt.Sprintf("%d more are not counted; trials.jsonl has their reasons.", len(lines)-most)
+		return append(lines[:most], document.Line{Text: rest})
 	}
 	return lines
 }

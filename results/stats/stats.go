@@ -3,31 +3,34 @@ package stats
 
 import (
 	"math"
-	"slices"
 	"sort"
 	"sync"
 
-	"gonum.org/v1/gonum/stat"
+	"github.com/montanaflynn/stats"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // Mean is the arithmetic mean, or 0 for no values.
-func Mean(values []float64) float64 {
-	if len(values) == 0 {
-		return 0
-	}
-	return stat.Mean(values, nil)
-}
+func Mean(values []float64) float64 { return orZero(stats.Mean(values)) }
 
 // Median is the middle value, or 0 for no values. It leaves their order alone.
-func Median(values []float64) float64 {
-	n := len(values)
-	if n == 0 {
+func Median(values []float64) float64 { return orZero(stats.Median(values)) }
+
+// Percentile is the least value that percent of the values do not exceed, or 0 for no values.
+// Of two middle values, the 50th is the lower.
+func Percentile[N int | int64 | float64](values []N, percent float64) N {
+	floats := make([]float64, len(values))
+	for i, value := range values {
+		floats[i] = float64(value)
+	}
+	return N(orZero(stats.PercentileNearestRank(floats, percent)))
+}
+
+func orZero(summary float64, err error) float64 {
+	if err != nil {
 		return 0
 	}
-	sorted := append(make([]float64, 0, 8), values...)
-	slices.Sort(sorted)
-	return (sorted[(n-1)/2] + sorted[n/2]) / 2
+	return summary
 }
 
 // Estimate is a mean whose error follows Student's t.
@@ -44,7 +47,7 @@ func OneSample(values []float64, minSD float64) Estimate {
 	if n < 2 {
 		return Estimate{Mean: Mean(values)}
 	}
-	mean, sd := stat.MeanStdDev(values, nil)
+	mean, sd := Mean(values), orZero(stats.StandardDeviationSample(values))
 	return Estimate{Mean: mean, SE: max(sd, minSD) / math.Sqrt(n), DF: n - 1}
 }
 
@@ -69,7 +72,8 @@ func (e Estimate) Margin(alpha float64) float64 {
 	key := [2]float64{e.DF, alpha}
 	t, ok := quantiles.Load(key)
 	if !ok {
-		if t = -e.dist().Quantile(alpha / 2); e.DF == math.Trunc(e.DF) {
+		t = -e.dist().Quantile(alpha / 2)
+		if e.DF == math.Trunc(e.DF) {
 			quantiles.Store(key, t)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 // Check is the outcome of one of the checks that a verdict rests on.
 type Check struct {
 	Outcome Outcome
-	Why     string // unless it passed
+	Why     Note // unless it passed
 }
 
 // Outcome says how a check ended.
@@ -31,7 +31,7 @@ type Checks struct {
 // Checked gives the checks of each of the run's arms.
 func Checked(run *results.Run) []Checks {
 	s := newStudy(run)
-	remarked := make([]string, len(s.arms))
+	remarked := make([]string, len(s.arms)) // the first remark that makes an arm invalid
 	for _, launch := range slices.Backward(run.Launches) {
 		for _, remark := range launch.Remarks {
 			if remark.Invalid {
@@ -51,19 +51,19 @@ func Checked(run *results.Run) []Checks {
 		switch {
 		case len(faults[arm].problems) > 0:
 			c.Finished = Check{Failed, faults[arm].problems[0]}
-		case len(r.sittings) == 0:
-			c.Finished = Check{NotMade, "no trial of it has been counted"}
+		case len(r.launches) == 0:
+			c.Finished = Check{NotMade, Note{Kind: NoCountedTrial}}
 		default:
 			c.Finished.Outcome = Passed
 		}
 		switch {
 		case remarked[arm] != "":
-			c.OneChange = Check{Failed, remarked[arm]}
+			c.OneChange = Check{Failed, Note{Text: remarked[arm]}}
 		case s.isBaseline(arm):
-		case s.foreign():
-			c.OneChange = Check{NotMade, "the trials were made elsewhere"}
+		case s.imported():
+			c.OneChange = Check{NotMade, Note{Kind: Imported}}
 		case r.baseline < 0 || len(s.units(arm, r.baseline)) == 0:
-			c.OneChange = Check{NotMade, "it has no counted trial beside the baseline's"}
+			c.OneChange = Check{NotMade, Note{Kind: NoTrialBesideBaseline}}
 		default:
 			c.OneChange.Outcome = Passed
 		}
@@ -74,26 +74,22 @@ func Checked(run *results.Run) []Checks {
 	return all
 }
 
-// resultCheck compares the arm's result again, apart from its other problems, which it forgets.
 func (s *study) resultCheck(arm int) Check {
-	r := &s.arms[arm]
-	switch {
-	case s.foreign() || !s.run.Measure.Check:
-		return Check{NotMade, "results were not compared"}
+	switch r := &s.arms[arm]; {
+	case s.imported() || !s.run.Measure.Check:
+		return Check{NotMade, Note{Kind: ResultsNotCompared}}
 	case r.baseline < 0 || !s.valid(r.baseline):
-		return Check{NotMade, "its baseline is invalid"}
-	case s.checksWanted(arm) == 0 || s.checksWanted(r.baseline) == 0:
-		return Check{NotMade, "its variable gives it a result of its own"}
-	}
-	r.problems = nil
-	s.compareResult(arm)
-	switch sums := s.arms[r.baseline].checksums; {
-	case r.unchecked:
-		return Check{NotMade, "there is no checksum to compare"}
-	case len(r.problems) > 0:
-		return Check{Failed, r.problems[0]}
-	case sums[len(sums)-1].Differs(sums[0]) != "":
-		return Check{Partial, "the baseline's own result differs from one execution to the next"}
+		return Check{NotMade, Note{Kind: BaselineInvalid}}
+	case r.result == nil:
+		return Check{NotMade, Note{Kind: OwnResult}}
+	case r.result.Pending:
+		return Check{NotMade, Note{Kind: ResultPending}}
+	case r.result.Difference != nil:
+		return Check{Failed, Note{Kind: ResultDiffers, Result: *r.result}}
+	case r.result.Gap != "":
+		return Check{NotMade, Note{Kind: ResultGap, Result: *r.result}}
+	case len(r.result.LeftOut) > 0:
+		return Check{Partial, Note{Kind: ColumnsLeftOut, Result: *r.result}}
 	}
 	return Check{Outcome: Passed}
 }

@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"skewlab/results"
@@ -11,41 +10,31 @@ import (
 // Gate holds the metrics in which no arm may be worse. "" stands for the objective.
 type Gate []string
 
-// Check gives a line for each match, and for each case in which it had nothing to judge by,
+// Flag is a metric in which an arm was not shown to be the same or better.
+type Flag struct {
+	Comparison
+	Metric string
+}
+
+// Check says whether an arm is worse. It also flags each case in which it had nothing to judge by,
 // since a gate that cannot close looks like one that passed.
-func (g Gate) Check(r *Report) (matched bool, lines []string) {
-	var metrics []string
-	for _, metric := range g {
-		if metric = cmp.Or(metric, r.Objective); !slices.Contains(metrics, metric) {
-			metrics = append(metrics, metric)
+func (g Gate) Check(r *Report) (matched bool, flags []Flag) {
+	var names []string
+	for _, name := range g {
+		name = cmp.Or(name, r.Objective)
+		if !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
 	for _, c := range r.Comparisons {
-		arm := c.Arm
-		if len(c.Cell) > 0 {
-			arm += " (" + c.Cell.String() + ")"
+		if c.Arm == results.Control { // the baseline again, so no change is to blame
+			continue
 		}
-		for _, metric := range metrics {
-			var text string
-			switch m := c.Metrics[metric]; {
-			case c.Arm == results.Control: // the baseline again, so no change is to blame
-				continue
-			case !c.Valid:
-				text = fmt.Sprintf("--fail-on cannot judge %s of %s, which is invalid", metric, arm)
-			case m.Verdict == Worse:
-				matched, text = true, fmt.Sprintf("--fail-on matched: %s is worse in %s", arm, metric)
-				if m.Ratio != nil {
-					text += ", by " + Percent(*m.Ratio-1)
-				}
-			case m.Candidate == nil:
-				text = fmt.Sprintf("--fail-on cannot judge %s of %s, which was not measured", metric, arm)
-			case m.Verdict == Inconclusive:
-				text = fmt.Sprintf("--fail-on did not match, but %s of %s is inconclusive", metric, arm)
-			default:
-				continue
+		for _, name := range names {
+			if v := c.Metrics[name].Verdict; v != Same && v != Better {
+				matched, flags = matched || v == Worse, append(flags, Flag{c, name})
 			}
-			lines = append(lines, text)
 		}
 	}
-	return matched, lines
+	return matched, flags
 }

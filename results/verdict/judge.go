@@ -2,18 +2,18 @@ package verdict
 
 import "math"
 
-// finding is a sample, judged.
-type finding struct {
+// judgement is a sample, judged.
+type judgement struct {
 	sample
 	alpha   float64 // of its look; 0 before the first
 	lo, hi  float64 // the interval, if there was a look
 	verdict Verdict
 }
 
-func (f finding) settled() bool { return f.verdict != Inconclusive }
+func (f judgement) settled() bool { return f.verdict != Inconclusive }
 
 // noBetter says that a gain was ruled out.
-func (f finding) noBetter() bool { return f.verdict == Worse || f.verdict == Same }
+func (f judgement) noBetter() bool { return f.verdict == Worse || f.verdict == Same }
 
 // band is the range of effects that do not matter.
 func (x sample) band(threshold float64) (lo, hi float64) {
@@ -25,49 +25,54 @@ func (x sample) band(threshold float64) (lo, hi float64) {
 }
 
 // judge gives a sample its interval and verdict. With alpha 0 only an exact counter gets them.
-func (s *study) judge(x sample, alpha float64) finding {
-	f := finding{sample: x, lo: x.Mean, hi: x.Mean, verdict: Inconclusive}
+func (s *study) judge(x sample, alpha float64) judgement {
+	f := judgement{sample: x, lo: x.Mean, hi: x.Mean, verdict: Inconclusive}
 	if !x.exact {
 		if alpha == 0 || !x.Known() {
 			return f
 		}
-		f.alpha, f.lo, f.hi = alpha, x.Mean-reach(x.Estimate, x.bias.below, alpha), x.Mean+reach(x.Estimate, x.bias.above, alpha)
+		f.alpha = alpha
+		f.lo, f.hi = x.Mean-reach(x.Estimate, x.bias.below, alpha), x.Mean+reach(x.Estimate, x.bias.above, alpha)
+	}
+	lower, higher := Better, Worse
+	if x.moreIsBetter {
+		lower, higher = Worse, Better
 	}
 	switch lo, hi := x.band(s.run.Measure.Threshold); {
 	case f.lo >= lo && f.hi <= hi:
 		f.verdict = Same
 	case f.hi < 0 && x.Mean < lo:
-		f.verdict = Better
+		f.verdict = lower
 	case f.lo > 0 && x.Mean > hi:
-		f.verdict = Worse
+		f.verdict = higher
 	}
 	return f
 }
 
 // find judges one metric of an arm. It replays the recorded looks, so launches after the last one
 // change nothing, and a verdict once given stands.
-func (s *study) find(arm int, metric string) finding {
+func (s *study) find(arm int, name string) judgement {
 	units := s.arms[arm].units
-	if s.foreign() {
-		x := s.paired(units, metric)
+	if s.imported() {
+		x := s.paired(units, name)
 		if len(units) == 0 {
-			x = s.unpaired(arm, s.arms[arm].baseline, metric)
+			x = s.unpaired(arm, s.arms[arm].baseline, name)
 		}
 		return s.judge(x, s.alpha/float64(s.comparisons()))
 	}
 	f := s.arms[arm].objective
-	if metric != s.objective {
+	if name != s.objective {
 		// An arm that is settled on the objective frees no alpha for another metric.
-		f = finding{verdict: Inconclusive}
+		f = judgement{verdict: Inconclusive}
 		s.eachLook(arm, units, func(l look, seen []unit) {
-			f.update(s.judge(s.paired(seen, metric), s.alphaAt(l, max(l.among, s.comparisons()))))
+			f.update(s.judge(s.paired(seen, name), s.alphaAt(l, max(l.among, s.comparisons()))))
 		})
 	}
 	if f.alpha == 0 && !f.exact {
-		f = s.judge(s.paired(units[seriesStart(units):], metric), 0)
+		f = s.judge(s.paired(units[seriesStart(units):], name), 0)
 	}
 	if s.arms[arm].unchecked {
-		f = finding{sample: f.sample, verdict: Inconclusive}
+		f = judgement{sample: f.sample, verdict: Inconclusive}
 		f.exact = false
 	}
 	return f
@@ -84,8 +89,8 @@ func (s *study) comparisons() int {
 	return max(n, 1)
 }
 
-// metric puts a finding in the report's terms. Its p-value is scaled to be read against the run's alpha.
-func (s *study) metric(f finding) Metric {
+// reported puts a judgement in the report's terms. Its p-value is scaled to be read against the run's alpha.
+func (s *study) reported(f judgement) Metric {
 	m := Metric{Verdict: f.verdict, Exact: f.exact, Launches: f.n}
 	if f.n == 0 {
 		return m
@@ -111,8 +116,13 @@ func (s *study) metric(f finding) Metric {
 	return m
 }
 
-// ratio is the estimate as a ratio to the baseline, which must not be zero.
-func (f finding) ratio() float64 { return f.asRatio(f.Mean) }
+// gain orders estimates: it is larger for the better one.
+func (f judgement) gain() float64 {
+	if f.moreIsBetter {
+		return f.asRatio(f.Mean)
+	}
+	return -f.asRatio(f.Mean)
+}
 
 func (x sample) asRatio(effect float64) float64 {
 	if x.logs {

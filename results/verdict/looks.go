@@ -31,8 +31,8 @@ func (s *study) eachLook(arm int, units []unit, visit func(look, []unit)) {
 // alphaAt is a look's error rate, with alpha divided among some arms.
 func (s *study) alphaAt(l look, among int) float64 { return s.alpha * l.share / float64(max(among, 1)) }
 
-// update takes a later look's finding, unless that would take back a verdict.
-func (f *finding) update(next finding) {
+// update takes a later look's judgement, unless that would take back a verdict.
+func (f *judgement) update(next judgement) {
 	if !f.settled() || next.verdict == f.verdict {
 		*f = next
 	}

@@ -1,6 +1,9 @@
 package verdict
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // FullBlocks is the number of blocks in a launch with FullWarmup warm-ups or more.
 const FullBlocks = 3
@@ -16,12 +19,12 @@ func (s *study) moreLaunches(arm int) shortfall {
 	const limit = 200
 	units := s.arms[arm].units
 	x := s.paired(units[seriesStart(units):], s.objective)
-	if s.foreign() && len(units) == 0 {
+	if s.imported() && len(units) == 0 {
 		x = s.unpaired(arm, s.arms[arm].baseline, s.objective)
 	}
 	fewest := shortfall{launches: max(MinLaunches-x.n, 0), atLeast: x.n < MinLaunches}
 	// Trials made elsewhere are judged from two launches on, so their spread already says something.
-	if fewest.atLeast && (!s.foreign() || !x.Known()) {
+	if fewest.atLeast && (!s.imported() || !x.Known()) {
 		return fewest
 	}
 	lo, hi := x.band(s.run.Measure.Threshold)
@@ -30,9 +33,9 @@ func (s *study) moreLaunches(arm int) shortfall {
 		gap, lead = min(x.Mean-lo, hi-x.Mean), min(x.Mean-x.bias.below-lo, hi-x.Mean-x.bias.above)
 	}
 	alpha := s.alpha / float64(s.comparisons())
-	if !s.foreign() {
+	if !s.imported() {
 		alpha *= s.unspent(arm) / 3 // the rest is spread over several looks
-		if warmups := units[len(units)-1].warmups(); warmups < FullWarmup && x.doubt() > 0 && lead < ClearLead {
+		if units[len(units)-1].warmups() < FullWarmup && x.doubt() > 0 && lead < ClearLead {
 			lead = 0
 		}
 	}
@@ -46,7 +49,7 @@ func (s *study) moreLaunches(arm int) shortfall {
 }
 
 // moreBudget is about the time that the launches of moreLaunches would take, over all open arms.
-func (s *study) moreBudget(found []finding) int64 {
+func (s *study) moreBudget(judged []judgement) int64 {
 	const room = 1.25 // for launches that run late
 	wall := map[int]float64{}
 	for _, launch := range s.run.Launches {
@@ -57,12 +60,11 @@ func (s *study) moreBudget(found []finding) int64 {
 	// Arms that last ran together will do so again, and the one that needs most decides.
 	together := map[int]float64{}
 	for arm, r := range s.arms {
-		if s.isBaseline(arm) || found[arm].settled() {
+		if s.isBaseline(arm) || judged[arm].settled() {
 			continue
 		}
 		more := s.moreLaunches(arm)
-		for i := len(r.units) - 1; i >= 0; i-- {
-			u := r.units[i]
+		for _, u := range slices.Backward(r.units) {
 			ms := wall[u.arm.launch]
 			if ms == 0 {
 				continue

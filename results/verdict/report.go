@@ -1,5 +1,5 @@
 // Package verdict turns the trials of a run into comparisons and recommendations.
-// docs/verdicts.md explains the method.
+// It gives data, and package report gives the words. docs/method.md explains the method.
 package verdict
 
 import (
@@ -36,9 +36,9 @@ type Report struct {
 	Comparisons     []Comparison     `json:"comparisons"`
 	Recommendations []Recommendation `json:"recommendations"`
 	SaltCurves      []SaltCurve      `json:"salt_curves,omitempty"`
-	Projection      *Projection      `json:"projection,omitempty"` // only when asked for; Analyze reads no log
+	Projection      *Projection      `json:"projection,omitempty"` // package replay makes it
 	Usage           *Usage           `json:"usage,omitempty"`
-	Notes           []string         `json:"notes"`
+	Notes           []Note           `json:"notes"`
 	// MoreBudgetMS is about the further budget that would settle the open arms, where that can be told.
 	MoreBudgetMS int64 `json:"more_budget_ms,omitempty"`
 }
@@ -53,8 +53,8 @@ func (r *Report) Invalid() bool {
 type Baseline struct {
 	Cell     results.Cell       `json:"cell"`
 	Metrics  map[string]float64 `json:"metrics"` // typical values
-	Problems []string           `json:"problems"`
-	Notes    []string           `json:"notes"`
+	Problems []Note             `json:"problems"`
+	Notes    []Note             `json:"notes"`
 	Script
 }
 
@@ -68,17 +68,34 @@ type Script struct {
 
 // Comparison is one arm against its baseline.
 type Comparison struct {
-	Cell     results.Cell      `json:"cell"`
-	Arm      string            `json:"arm"`
-	Changes  map[string]string `json:"changes,omitempty"`
-	Valid    bool              `json:"valid"`
-	Problems []string          `json:"problems"`
-	Notes    []string          `json:"notes"`
-	Summary  string            `json:"summary,omitempty"` // "31% faster, for 26% more CPU"
+	Cell    results.Cell      `json:"cell"`
+	Arm     string            `json:"arm"`
+	Changes map[string]string `json:"changes,omitempty"`
+	Valid   bool              `json:"valid"`
+	// Checked says that the result has rows, and that every stable column of it was compared.
+	Checked  bool              `json:"checked"`
+	LeftOut  []string          `json:"left_out,omitempty"` // the columns that were not
+	Problems []Note            `json:"problems"`
+	Notes    []Note            `json:"notes"`
+	Summary  *Summary          `json:"summary,omitempty"`
 	Metrics  map[string]Metric `json:"metrics"`
 	// HiddenGain says that its longest task shrank and its runtime did not, which more cores might change.
 	HiddenGain bool `json:"hidden_gain,omitempty"`
 	Script
+}
+
+// Summary is what was shown about the objective, and at what price or gain in other resources.
+type Summary struct {
+	Objective    Change
+	Threshold    float64
+	Gains, Costs []Change
+}
+
+// Change is the verdict on one metric. It has no ratio where the baseline is zero.
+type Change struct {
+	Metric  string
+	Verdict Verdict
+	Ratio   *float64
 }
 
 // Metric is one metric of an arm against its baseline's. What is not known is null.
@@ -107,14 +124,23 @@ type Metric struct {
 type Recommendation struct {
 	Cell   results.Cell `json:"cell"`
 	Arm    string       `json:"arm"`
-	Reason string       `json:"reason"`
+	Reason Reason       `json:"reason"`
+}
+
+// Usage is what a whole run waited for and held on a cluster. None of the waiting is in a trial's time.
+type Usage struct {
+	Queue           string `json:"queue,omitempty"`
+	QuietWaitMS     int64  `json:"quiet_wait_ms"`
+	QueuedMS        int64  `json:"queued_ms"`
+	VcoreSeconds    int64  `json:"vcore_seconds,omitempty"`
+	MemoryMBSeconds int64  `json:"memory_mb_seconds,omitempty"`
 }
 
 // Projection is the measured tasks, replayed on another number of cores. It is no measurement, and has no verdicts.
 type Projection struct {
 	Cores int         `json:"cores"`
 	Arms  []Projected `json:"arms"`
-	Notes []string    `json:"notes"` // what could not be replayed
+	Notes []Note      `json:"notes"` // what could not be replayed
 }
 
 // Projected is one arm's runtime, or a baseline's.
@@ -126,6 +152,8 @@ type Projected struct {
 	MeasuredMS  float64      `json:"measured_ms"`
 	ReplayedMS  float64      `json:"replayed_ms"` // on its own cores, as a check
 	ProjectedMS float64      `json:"projected_ms"`
+	LowMS       float64      `json:"projected_low_ms"` // the range, should tasks change in length
+	HighMS      float64      `json:"projected_high_ms"`
 	Ratio       *float64     `json:"ratio"`              // to the baseline's projection
 	Doubtful    bool         `json:"doubtful,omitempty"` // the check missed by more than a tenth
 }

@@ -2,63 +2,107 @@ package verdict
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
+	"skewlab/internal/sparkconf"
 	"skewlab/results"
 )
 
-// SaltCurve is one cell's time against the salt factor, with what each factor costs.
-type SaltCurve struct {
-	Cell   results.Cell `json:"cell"`
-	Points []SaltPoint  `json:"points"` // smallest factor first; the baseline is one of them
+// SaltAdvice says how much to salt, and whether to salt at all.
+type SaltAdvice struct {
+	// Factor is the smallest shown to be within the threshold of every other or, while some are Open, the best.
+	// It is "" where there was no choice to make.
+	Factor  string
+	Open    []string // smallest first
+	Against AgainstSalt
+	// AQE names an arm that only tunes AQE, and that no factor was shown to beat.
+	AQE      string
+	AQEShown bool // it was shown to be within the threshold of every factor
 }
 
-// SaltPoint is one factor. An invalid arm has no metrics, and the baseline no verdict.
-type SaltPoint struct {
-	Factor  float64          `json:"factor"`
-	Arm     string           `json:"arm"`
-	Verdict Verdict          `json:"verdict,omitempty"` // on the objective
-	Metrics map[string]Level `json:"metrics"`
+// AgainstSalt is a reason not to salt, or 0 for none.
+type AgainstSalt int
+
+// The reasons.
+const (
+	BaselineSaltCosts AgainstSalt = iota + 1 // an arm without the baseline's salt is recommended
+	SaltUnproven                             // no factor was shown better, and some are open
+	SaltNoBetter
+)
+
+// saltChoice is the answer to "how much salt is enough?".
+type saltChoice struct {
+	factors []int // the salt arms, smallest first
+	arm     int   // -1 when none was shown better
+	open    []int // the factors in question, until one is shown to be within the threshold of every other
 }
 
-// Level is a metric's value, and its ratio to the baseline's.
-type Level struct {
-	Value float64     `json:"value"`
-	Ratio *float64    `json:"ratio"`
-	CI    *[2]float64 `json:"ci"`
+func (s *study) saltFactor(arm int) (float64, bool) {
+	if s.run.Arms[arm].Variable != "salt" {
+		return 0, false
+	}
+	factor, err := strconv.ParseFloat(s.run.Arms[arm].Value, 64)
+	return factor, err == nil
 }
 
-// saltCurve has no points unless the cell varies salt alone in some arm.
-func (s *study) saltCurve(baseline int, b Baseline, compared []Comparison) SaltCurve {
-	curve := SaltCurve{Cell: b.Cell}
-	metrics := []string{s.objective, results.RuntimeMS, results.LongestTaskMS, results.CPUMS, results.ShuffleWriteBytes}
-	for arm, c := range compared {
-		factor, ok := s.saltFactor(arm)
-		if !ok || s.arms[arm].baseline != baseline {
+// chooseSalt takes the smallest factor shown to be within the threshold of every other. The smallest
+// that merely cannot be told from the best would be too small whenever the run is short.
+func (s *study) chooseSalt(baseline int, judged []judgement) saltChoice {
+	factors := slices.DeleteFunc(s.candidates(baseline), func(arm int) bool {
+		_, salts := s.saltFactor(arm)
+		return !salts
+	})
+	slices.SortStableFunc(factors, func(a, b int) int {
+		x, _ := s.saltFactor(a)
+		y, _ := s.saltFactor(b)
+		return cmp.Compare(x, y)
+	})
+	choice := saltChoice{factors: factors, arm: best(factors, judged)}
+	if choice.arm < 0 {
+		return choice
+	}
+	// A factor that is no better than the baseline has lost to one that is.
+	rivals := slices.DeleteFunc(slices.Clone(factors), func(arm int) bool { return judged[arm].noBetter() })
+	for _, arm := range rivals {
+		beaten := func(other int) bool { return other != arm && !s.within(arm, other) }
+		if judged[arm].verdict == Better && !slices.ContainsFunc(rivals, beaten) {
+			choice.arm = arm
+			return choice
+		}
+	}
+	choice.open = rivals
+	return choice
+}
+
+// launchesToChoose is about how many fully warmed launches would show the leading factor to be within the
+// threshold of the others, or 0 if too many.
+func (s *study) launchesToChoose(choice saltChoice) int {
+	const limit = 20
+	alpha := s.alpha * s.unspent(choice.arm) / float64(4*len(choice.open))
+	launches := MinLaunches
+	for _, other := range choice.open {
+		if other == choice.arm || s.within(choice.arm, other) {
 			continue
 		}
-		point := SaltPoint{Factor: factor, Arm: c.Arm, Verdict: c.Metrics[s.objective].Verdict, Metrics: map[string]Level{}}
-		for _, metric := range metrics {
-			if m := c.Metrics[metric]; m.Candidate != nil {
-				point.Metrics[metric] = Level{*m.Candidate, m.Ratio, m.CI}
-			}
+		units := s.units(choice.arm, other)
+		x := s.paired(units[seriesStart(units):], s.objective)
+		if x.n < MinLaunches {
+			continue
 		}
-		curve.Points = append(curve.Points, point)
-	}
-	if len(curve.Points) == 0 {
-		return curve
-	}
-	point := SaltPoint{Factor: s.salt(baseline), Arm: results.Baseline, Metrics: map[string]Level{}}
-	for _, metric := range metrics {
-		if v, ok := b.Metrics[metric]; ok {
-			point.Metrics[metric] = Level{Value: v, Ratio: new(1.0)}
+		lo, hi := x.band(s.run.Measure.Threshold)
+		room := hi - min(x.Mean, 0)
+		if x.moreIsBetter {
+			room = max(x.Mean, 0) - lo
 		}
+		n := x.Needed(x.n, room, alpha, limit)
+		if n == 0 || x.n >= limit {
+			return 0
+		}
+		launches = max(launches, n)
 	}
-	curve.Points = append(curve.Points, point)
-	slices.SortStableFunc(curve.Points, func(a, b SaltPoint) int { return cmp.Compare(a.Factor, b.Factor) })
-	return curve
+	return launches
 }
 
 // salt is an arm's factor, whether it varies salt, sets it in a group or has the baseline's.
@@ -79,16 +123,17 @@ func onlyAdaptive(a results.Arm) bool {
 		}
 		on = on || !off(value)
 	}
-	return on && !off(a.Settings["spark.sql.adaptive.enabled"]) && !off(a.Changes["spark.sql.adaptive.enabled"])
+	return on && !off(a.Settings[sparkconf.Adaptive]) && !off(a.Changes[sparkconf.Adaptive])
 }
 
 // whetherToSalt gives the answers that no factor is: none, and AQE in its place.
-func (s *study) whetherToSalt(baseline, chosen int, arms []int, found []finding) []string {
+func (s *study) whetherToSalt(baseline, chosen int, arms []int, judged []judgement) SaltAdvice {
+	var advice SaltAdvice
 	if s.salt(baseline) > 1 {
 		if s.salt(chosen) == 1 {
-			return []string{"Do not salt: the baseline's salt costs more than it saves."}
+			advice.Against = BaselineSaltCosts
 		}
-		return nil
+		return advice
 	}
 	var salted, adaptive []int
 	for _, arm := range arms {
@@ -98,36 +143,22 @@ func (s *study) whetherToSalt(baseline, chosen int, arms []int, found []finding)
 			adaptive = append(adaptive, arm)
 		}
 	}
+	someSalt := func(holds func(arm int) bool) bool { return slices.ContainsFunc(salted, holds) }
 	// Before the first look nothing is known of salt, for it or against.
-	if !slices.ContainsFunc(salted, func(arm int) bool { return found[arm].alpha > 0 || found[arm].exact }) {
-		return nil
+	if !someSalt(func(arm int) bool { return judged[arm].alpha > 0 || judged[arm].exact }) {
+		return advice
 	}
-	var sentences []string
 	switch {
-	case best(salted, found) >= 0:
-	case slices.ContainsFunc(salted, func(arm int) bool { return !found[arm].settled() }):
-		sentences = append(sentences, "Do not salt on this evidence: salt was not shown to help, though a gain is not ruled out.")
+	case best(salted, judged) >= 0:
+	case someSalt(func(arm int) bool { return !judged[arm].settled() }):
+		advice.Against = SaltUnproven
 	default:
-		sentences = append(sentences, "Do not salt: each factor that could be compared is the same or worse here.")
+		advice.Against = SaltNoBetter
 	}
-	aqe := best(adaptive, found)
-	switch {
-	case aqe < 0 || slices.ContainsFunc(salted, func(arm int) bool { return s.beats(arm, aqe) }):
-	case slices.ContainsFunc(salted, func(arm int) bool { return !found[arm].noBetter() && !s.within(aqe, arm) }):
-		sentences = append(sentences, fmt.Sprintf("AQE does as well, as far as is known: no salt factor was shown to beat %s.", s.run.Arms[aqe].Name))
-	default:
-		sentences = append(sentences, fmt.Sprintf("AQE does as well: no salt factor beats %s by more than %s.", s.run.Arms[aqe].Name, Percent(s.run.Measure.Threshold)))
+	aqe := best(adaptive, judged)
+	if aqe >= 0 && !someSalt(func(arm int) bool { return s.beats(arm, aqe) }) {
+		advice.AQE = s.run.Arms[aqe].Name
+		advice.AQEShown = !someSalt(func(arm int) bool { return !judged[arm].noBetter() && !s.within(aqe, arm) })
 	}
-	return sentences
-}
-
-// hiddenGain says that an arm's longest task shrank and its runtime did not, as happens when a few
-// cores are busy either way. It only points to a projection, so a large estimate is enough.
-func (s *study) hiddenGain(metrics map[string]Metric) bool {
-	const large = 0.75
-	task, wall := metrics[results.LongestTaskMS], metrics[results.RuntimeMS]
-	if s.foreign() || task.Ratio == nil || wall.CI == nil {
-		return false
-	}
-	return (task.Verdict == Better || *task.Ratio < large) && wall.Verdict != Better && *wall.Ratio >= 1-s.run.Measure.Threshold
+	return advice
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"skewlab/results"
+	"skewlab/results/metric"
 )
 
 // Standing is what the schedule needs to know of an arm.
@@ -23,18 +24,18 @@ type Standing struct {
 	Drifting bool // its ratio was shown to be still moving
 
 	Unspent float64 // the share of its alpha that is left
-	// Contest is about how long a fully warmed series must be to choose between this salt factor
+	// SaltLaunches is about how long a fully warmed series must be to choose between this salt factor
 	// and the others. It is 0 when there is nothing to choose, or no hope of it.
-	Contest int
+	SaltLaunches int
 }
 
 // Standings gives each arm's standing on the objective. It is much cheaper than Analyze.
 func Standings(run *results.Run) []Standing {
 	s := newStudy(run)
-	standings, found := make([]Standing, len(s.arms)), make([]finding, len(s.arms))
+	standings, judged := make([]Standing, len(s.arms)), make([]judgement, len(s.arms))
 	for arm, r := range s.arms {
 		st := &standings[arm]
-		*st = Standing{Baseline: r.baseline, Valid: s.valid(arm), Unchecked: r.unchecked, ChecksDue: max(0, s.checksWanted(arm)-len(r.checksums))}
+		*st = Standing{Baseline: r.baseline, Valid: s.valid(arm), Unchecked: r.unchecked, ChecksDue: s.checksDue(arm)}
 		if !st.Valid || s.isBaseline(arm) {
 			continue
 		}
@@ -43,11 +44,12 @@ func Standings(run *results.Run) []Standing {
 		if len(units) == 0 {
 			continue
 		}
-		found[arm] = s.find(arm, s.objective)
+		judged[arm] = s.find(arm, s.objective)
 		x := s.paired(units[seriesStart(units):], s.objective)
-		st.Settled, st.Launches, st.Warmups = found[arm].settled() && !s.foreign(), x.n, units[len(units)-1].warmups()
+		st.Settled = judged[arm].settled() && !s.imported()
+		st.Launches, st.Warmups = x.n, units[len(units)-1].warmups()
 		st.Lead, st.Drifting = x.lead(), x.bias.drifting
-		if !x.logs || !kindOf(s.objective).timed {
+		if !x.logs || !metric.Of(s.objective).Is(metric.Timed) {
 			st.Lead = math.Inf(1)
 		}
 	}
@@ -55,10 +57,11 @@ func Standings(run *results.Run) []Standing {
 		if !s.isBaseline(baseline) {
 			continue
 		}
-		if choice := s.chooseSalt(baseline, found); len(choice.open) > 1 {
-			launches := s.contest(choice)
+		choice := s.chooseSalt(baseline, judged)
+		if len(choice.open) > 1 {
+			launches := s.launchesToChoose(choice)
 			for _, arm := range choice.open {
-				standings[arm].Contest = launches
+				standings[arm].SaltLaunches = launches
 			}
 		}
 	}

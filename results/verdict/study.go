@@ -4,6 +4,8 @@ import (
 	"cmp"
 
 	"skewlab/results"
+	"skewlab/results/checksum"
+	"skewlab/results/metric"
 )
 
 // study is a run, sorted by arm.
@@ -17,19 +19,21 @@ type study struct {
 // record is what was observed of one arm.
 type record struct {
 	baseline  int // index of its cell's baseline, or -1
-	sittings  []*sitting
-	byLaunch  map[int]*sitting
+	launches  []*launchTrials
+	byLaunch  map[int]*launchTrials
 	units     []unit // beside its baseline
 	looks     []look
-	objective finding // at its last look
-	checksums []results.Checksum
-	problems  []string
-	notes     []string
+	objective judgement // at its last look
+	checksums []checksum.Checksum
+	reference *checksum.Reference // of a baseline
+	result    *checksum.Outcome   // nil if its result is not compared
+	problems  []Note
+	notes     []Note
 	unchecked bool // its result has yet to be compared
 }
 
-// sitting is one arm's part in one launch.
-type sitting struct {
+// launchTrials is one arm's trials in one launch.
+type launchTrials struct {
 	launch      int
 	warmups, ok []*results.Trial
 }
@@ -38,12 +42,12 @@ func newStudy(run *results.Run) *study {
 	s := &study{
 		run:       run,
 		arms:      make([]record, len(run.Arms)),
-		objective: cmp.Or(run.Measure.Objective, results.RuntimeMS),
+		objective: cmp.Or(run.Measure.Objective, metric.RuntimeMS),
 		alpha:     cmp.Or(run.Measure.Alpha, results.DefaultAlpha),
 	}
 	index := results.IndexArms(run.Arms)
 	for i, arm := range run.Arms {
-		s.arms[i] = record{baseline: index.Find(results.Baseline, arm.Cell), byLaunch: map[int]*sitting{}}
+		s.arms[i] = record{baseline: index.Find(results.Baseline, arm.Cell), byLaunch: map[int]*launchTrials{}}
 	}
 	for i := range run.Trials {
 		if arm := index.Find(run.Trials[i].Arm, run.Trials[i].Cell); arm >= 0 {
@@ -69,8 +73,8 @@ func (r *record) add(t *results.Trial) {
 	}
 	in := r.byLaunch[t.Launch]
 	if in == nil {
-		in = &sitting{launch: t.Launch}
-		r.byLaunch[t.Launch], r.sittings = in, append(r.sittings, in)
+		in = &launchTrials{launch: t.Launch}
+		r.byLaunch[t.Launch], r.launches = in, append(r.launches, in)
 	}
 	if t.Status == results.OK {
 		in.ok = append(in.ok, t)
@@ -79,8 +83,8 @@ func (r *record) add(t *results.Trial) {
 	}
 }
 
-// foreign says that the trials were made elsewhere, so that nobody looked at them on the way.
-func (s *study) foreign() bool { return len(s.run.Launches) == 0 }
+// imported says that the trials were made elsewhere, so that no look was taken while they ran.
+func (s *study) imported() bool { return len(s.run.Launches) == 0 && len(s.run.Trials) > 0 }
 
 func (s *study) isBaseline(arm int) bool { return s.arms[arm].baseline == arm }
 
@@ -89,7 +93,7 @@ func (s *study) valid(arm int) bool { return len(s.arms[arm].problems) == 0 }
 // unit is one independent observation: the blocks that two arms share in one launch, or in one
 // launch of each.
 type unit struct {
-	arm, base *sitting
+	arm, base *launchTrials
 	pairs     []pair
 }
 
@@ -105,7 +109,7 @@ func (s *study) units(arm, base int) []unit {
 	var units []unit
 	var byBlock map[int]*results.Trial
 	other := &s.arms[base]
-	for _, in := range s.arms[arm].sittings {
+	for _, in := range s.arms[arm].launches {
 		beside := other.byLaunch[in.launch]
 		for i, t := range in.ok {
 			var partner *results.Trial
@@ -115,13 +119,15 @@ func (s *study) units(arm, base int) []unit {
 				if byBlock == nil {
 					byBlock = other.byBlock()
 				}
-				if partner = byBlock[t.Block]; partner == nil {
+				partner = byBlock[t.Block]
+				if partner == nil {
 					continue
 				}
 			}
 			// Pairs that share a launch on either side are not independent.
-			if n := len(units); n == 0 || units[n-1].arm != in && units[n-1].base.launch != partner.Launch {
-				units = append(units, unit{arm: in, base: other.byLaunch[partner.Launch], pairs: make([]pair, 0, len(in.ok))})
+			n := len(units)
+			if n == 0 || units[n-1].arm != in && units[n-1].base.launch != partner.Launch {
+				units = append(units, unit{in, other.byLaunch[partner.Launch], make([]pair, 0, len(in.ok))})
 			}
 			last := &units[len(units)-1]
 			last.pairs = append(last.pairs, pair{t, partner})
@@ -132,7 +138,7 @@ func (s *study) units(arm, base int) []unit {
 
 func (r *record) byBlock() map[int]*results.Trial {
 	trials := map[int]*results.Trial{}
-	for _, in := range r.sittings {
+	for _, in := range r.launches {
 		for _, t := range in.ok {
 			trials[t.Block] = t
 		}

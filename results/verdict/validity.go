@@ -1,33 +1,17 @@
 package verdict
 
-import (
-	"fmt"
-	"slices"
-
-	"skewlab/results"
-)
-
-func appendOnce(list []string, text string) []string {
-	if slices.Contains(list, text) {
-		return list
-	}
-	return append(list, text)
-}
+import "skewlab/results"
 
 // addFault records a trial that is not counted. One failure is reason enough, so only the first is kept.
 func (r *record) addFault(t *results.Trial) {
-	reason := ""
-	if t.Reason != "" {
-		reason = ": " + t.Reason
-	}
 	switch {
 	case t.Status == results.Disturbed:
-		r.notes = appendOnce(r.notes, "disturbed trials were left out"+reason)
+		r.notes = appendOnce(r.notes, Note{Kind: TrialsDisturbed, Text: t.Reason})
 	case len(r.problems) > 0:
 	case t.Status == results.Timeout:
-		r.problems = []string{"it timed out" + reason}
+		r.problems = []Note{{Kind: TrialTimedOut, Text: t.Reason}}
 	case t.Status == results.Failed:
-		r.problems = []string{"it failed" + reason}
+		r.problems = []Note{{Kind: TrialFailed, Text: t.Reason}}
 	}
 }
 
@@ -38,10 +22,11 @@ func (s *study) validate() {
 			s.arms[check.Arm].checksums = append(s.arms[check.Arm].checksums, check.Checksum)
 		}
 		for _, remark := range launch.Remarks {
-			if r := &s.arms[remark.Arm]; remark.Invalid {
-				r.problems = appendOnce(r.problems, remark.Text)
+			r := &s.arms[remark.Arm]
+			if remark.Invalid {
+				r.problems = appendOnce(r.problems, Note{Text: remark.Text})
 			} else {
-				r.notes = appendOnce(r.notes, remark.Text)
+				r.notes = appendOnce(r.notes, Note{Text: remark.Text})
 			}
 		}
 	}
@@ -49,50 +34,11 @@ func (s *study) validate() {
 		switch r := &s.arms[arm]; {
 		case s.isBaseline(arm):
 		case r.baseline < 0:
-			r.problems = append(r.problems, "there is no baseline to compare it with")
+			r.problems = append(r.problems, Note{Kind: NoBaseline})
 		case !s.valid(r.baseline):
-			r.problems = append(r.problems, "its baseline is invalid")
-		case s.checksWanted(arm) > 0 && !s.foreign():
+			r.problems = append(r.problems, Note{Kind: BaselineInvalid})
+		case s.comparesResult(arm):
 			s.compareResult(arm)
 		}
-	}
-}
-
-// checksWanted is the number of checksums that an arm needs in all.
-func (s *study) checksWanted(arm int) int {
-	switch a := s.run.Arms[arm]; {
-	case !s.run.Measure.Check || a.OwnResult:
-		return 0
-	case s.isBaseline(arm) && !a.Repeatable:
-		return 2
-	}
-	return 1
-}
-
-func (s *study) compareResult(arm int) {
-	r := &s.arms[arm]
-	base := &s.arms[r.baseline]
-	if s.checksWanted(r.baseline) == 0 {
-		return
-	}
-	if len(r.checksums) == 0 || len(base.checksums) < s.checksWanted(r.baseline) {
-		r.unchecked = true
-		return
-	}
-	got, want, again := r.checksums[0], base.checksums[0], base.checksums[len(base.checksums)-1]
-	if again.Differs(want) != "" {
-		compared := "only the columns and row counts were compared"
-		got, want = results.Checksum{Schema: got.Schema, Rows: got.Rows}, results.Checksum{Schema: want.Schema, Rows: want.Rows}
-		if again.Rows != want.Rows {
-			compared, got.Rows = "only the columns were compared", want.Rows
-		}
-		if again.Schema != want.Schema {
-			compared, got.Schema = "nothing was compared", want.Schema
-		}
-		base.notes = appendOnce(base.notes, fmt.Sprintf(
-			"its result differs from one execution to the next, so results cannot be compared: %s", compared))
-	}
-	if how := got.Differs(want); how != "" {
-		r.problems = append(r.problems, how)
 	}
 }

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"math"
+	"slices"
 
 	"skewlab/results/stats"
 )
@@ -12,8 +13,8 @@ const FullWarmup = 5
 // ClearLead is the Lead from which launches with fewer warm-ups are likely to settle an arm.
 const ClearLead = 0.08
 
-// coldness is how far the log ratio of two equally fast plans can be off after some executions in
-// a JVM. It lasts about four times as long as between a plain and a salted join on real Spark.
+// coldness is how far the log ratio of two equally fast plans can be off after some executions in a JVM.
+// To be safe, it fades about four times more slowly than was measured for a plain and a salted join.
 func coldness(executions int) float64 { return 0.3 * math.Exp(-float64(executions)/5) }
 
 const (
@@ -61,16 +62,17 @@ func (x sample) p() float64 {
 
 // warmupBias allows for coldness on each side until the trials rule it out, since noise that hides
 // a drift must not earn a verdict. So an arm that is still gaining on its baseline keeps its gain.
-func (s *study) warmupBias(units []unit, metric string) bias {
+func (s *study) warmupBias(units []unit, name string) bias {
 	var whole, recent drift
 	for _, u := range units {
-		early, blocks := u.course(metric)
+		early, blocks := u.course(name)
 		whole.add(early, blocks)
 		recent.add(early[len(early)/2:], blocks)
 	}
 	var b bias
 	hint := driftShown
-	if u := units[0]; u.warmups() > 1 && !s.foreign() { // with no warm-up, the cold start is part of the job
+	u := units[0]
+	if u.warmups() > 1 && !s.imported() { // with no warm-up, the cold start is part of the job
 		hint = driftHint
 		w := u.warmups()
 		left := meanColdness(w, len(u.pairs))
@@ -89,7 +91,8 @@ func (s *study) warmupBias(units []unit, metric string) bias {
 		}
 		b.drifting = w <= FullWarmup && max(b.below, b.above) > driftTrivial && whole.estimate().P(0) <= driftShown
 	}
-	if e := recent.estimate(); e.P(0) <= hint {
+	e := recent.estimate()
+	if e.P(0) <= hint {
 		toCome := driftToCome * e.Mean
 		b.below, b.above = max(b.below, -toCome), max(b.above, toCome)
 		b.drifting = b.drifting || math.Abs(toCome) > driftTrivial && e.P(0) <= driftShown
@@ -98,20 +101,20 @@ func (s *study) warmupBias(units []unit, metric string) bias {
 }
 
 func meanColdness(from, executions int) float64 {
-	sum := 0.0
-	for i := range executions {
-		sum += coldness(from + i)
+	values := make([]float64, executions)
+	for i := range values {
+		values[i] = coldness(from + i)
 	}
-	return sum / float64(executions)
+	return stats.Mean(values)
 }
 
 // course gives a unit's log ratios before and during its blocks. A first warm-up is left out, since
 // one arm pays there for the whole JVM. With no other, the first block stands in.
-func (u unit) course(metric string) (early, blocks []float64) {
+func (u unit) course(name string) (early, blocks []float64) {
 	ratios := make([]float64, 0, u.warmups()+len(u.pairs))
 	put := func(p pair) {
-		a, hasA := value(p.arm, metric)
-		if b, hasB := value(p.base, metric); hasA && hasB && a > 0 && b > 0 {
+		a, hasA := value(p.arm, name)
+		if b, hasB := value(p.base, name); hasA && hasB && a > 0 && b > 0 {
 			ratios = append(ratios, math.Log(a/b))
 		}
 	}
@@ -136,7 +139,7 @@ func (d *drift) add(early, late []float64) {
 	if len(early) == 0 || len(late) == 0 {
 		return
 	}
-	centre := (stats.Mean(early)*float64(len(early)) + stats.Mean(late)*float64(len(late))) / float64(len(early)+len(late))
+	centre := stats.Mean(slices.Concat(early, late))
 	for _, v := range early {
 		d.early = append(d.early, v-centre)
 	}
@@ -149,8 +152,9 @@ func (d *drift) add(early, late []float64) {
 func (d *drift) estimate() stats.Estimate {
 	const minSD = 0.001
 	e := stats.Welch(d.late, d.early, minSD)
-	if n := float64(len(d.early) + len(d.late)); e.Known() {
+	if e.Known() {
 		// Each launch's mean took a degree of freedom.
+		n := float64(len(d.early) + len(d.late))
 		kept := (n - 1 - float64(d.launches)) / (n - 2)
 		e.SE, e.DF = e.SE/math.Sqrt(kept), e.DF*kept
 	}

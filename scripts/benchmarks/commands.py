@@ -5,13 +5,15 @@ import os
 import random
 import shutil
 import statistics
+import sys
 import tempfile
 from pathlib import Path
 
-from common import ROOT, SHARED, build_skewlab, print_header, print_row, time_command
+from common import EXAMPLES, ROOT, Command, build_skewlab, print_header, print_row, time_command
 
 REPEATS = 7
 STORED = ROOT / "cli/testdata/format-1/run"
+PUBLIC_LOG = ROOT.parent / "shared/eventlogs/public/nds_q72_dataproc_2_2.zstd"
 TYPES = [
     "{type: string, keys: 7k, zipf: 1.3, prefix: s}",
     "{type: int32, min: 0, max: 5000, nulls: 9%}",
@@ -81,9 +83,8 @@ def prepare() -> None:
 
 
 def main() -> None:
-    logs, example = SHARED / "eventlogs", SHARED / "examples/salt-factor.yaml"
-    small, large = logs / "known-cause/case-01", logs / "public/nds_q72_dataproc_2_2.zstd"
-    cases: list[tuple[str, list[str | Path]]] = [
+    example, small, large = EXAMPLES / "salt-factor.yaml", ROOT / "testdata/known-cause/case-01", PUBLIC_LOG
+    cases: list[tuple[str, Command]] = [
         ("", ["--help"]),
         ("", ["init"]),
         ("", ["schema", "experiment"]),
@@ -108,6 +109,9 @@ def main() -> None:
         ("500k rows, 6 columns", ["profile", "narrow/sales", "--key", "shop"]),
         ("500k rows, 200 columns", ["profile", "wide/sales", "--key", "shop"]),
     ]
+    if not large.exists():
+        print(f"Skipping the TPC-DS query's log, a public file: {large} is missing.", file=sys.stderr)
+        cases = [(what, arguments) for what, arguments in cases if large not in arguments]
     with tempfile.TemporaryDirectory() as name:
         skewlab = build_skewlab(Path(name))
         os.chdir(name)

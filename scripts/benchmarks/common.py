@@ -1,5 +1,6 @@
-"""What the benchmarks share: a fresh build of skewlab, a timed command, and a table."""
+"""What the benchmarks share: a fresh build of skewlab, its Spark, a timed command, and a table."""
 
+import json
 import os
 import subprocess
 import sys
@@ -10,7 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-SHARED = ROOT.parent / "shared"
+EXAMPLES = ROOT / "examples"
+
+type Command = Sequence[str | Path]
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,15 @@ class Timing:
     stdout: str
 
 
+@dataclass(frozen=True)
+class Spark:
+    """An installed Spark. Behind a site's own spark-submit, its home and version are empty."""
+
+    submit: str
+    home: str
+    version: str
+
+
 def build_skewlab(folder: Path) -> Path:
     """Builds the program into folder, and returns its path."""
     binary = folder / "skewlab"
@@ -29,7 +41,7 @@ def build_skewlab(folder: Path) -> Path:
     return binary
 
 
-def time_command(command: Sequence[str | Path]) -> Timing:
+def time_command(command: Command) -> Timing:
     """Runs a command, which must succeed.
 
     A child's peak memory is never below its parent's, so keep large imports out of the caller.
@@ -46,6 +58,14 @@ def time_command(command: Sequence[str | Path]) -> Timing:
             sys.exit(f"{command[0]} exited with {child.returncode}:\n{err.read()}")
         per_mib = 1 << 20 if sys.platform == "darwin" else 1 << 10
         return Timing(seconds, usage.ru_maxrss / per_mib, out.read())
+
+
+def use_spark(skewlab: Path) -> Spark:
+    """Returns the Spark that skewlab uses, and gives child processes its Java and Python, and loopback alone."""
+    found = json.loads(time_command([skewlab, "doctor", "--format", "json"]).stdout)["spark"]
+    os.environ.update(entry.split("=", 1) for entry in found.get("env", []))
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1")
+    return Spark(found["spark_submit"], found.get("home", ""), found.get("version", ""))
 
 
 def print_row(*cells: object) -> None:

@@ -5,15 +5,14 @@ import shutil
 import statistics
 import sys
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 
-from common import SHARED, Timing, build_skewlab, print_header, print_row, time_command
+from common import EXAMPLES, Command, Timing, build_skewlab, print_header, print_row, time_command
 
 RUNS = 3
 PEERS = ["polars", "pyarrow", "duckdb"]
 SHAPES = ["orders", "zipf", "strings", "payload", "wide", "partitioned", "zstd"]
-ORDERS = SHARED / "examples" / "orders.yaml"
+ORDERS = EXAMPLES / "orders.yaml"
 
 
 def dataset(shape: str) -> str:
@@ -40,7 +39,7 @@ def dataset(shape: str) -> str:
     return json.dumps({"tables": {"t": table}})
 
 
-def run(command: Sequence[str | Path], out: Path) -> tuple[Timing, float]:
+def run(command: Command, out: Path) -> tuple[Timing, float]:
     """Times a command that writes out, and returns the megabytes written too."""
     timing = time_command(command)
     size = sum(path.stat().st_size for path in out.rglob("*.parquet"))

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import duckdb
 import numpy as np
@@ -20,27 +20,31 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset  # noqa: F401 (loaded here, so that it is not timed)
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
-CORES = os.cpu_count() or 1
+CORES = os.process_cpu_count() or 1
 ROWS = {"orders": 20_000_000, "zstd": 20_000_000, "payload": 2_000_000, "wide": 400_000}
 YEAR_START, YEAR = 1_735_689_600_000_000, 365 * 86_400_000_000
 CITIES = [f"city_{i}" for i in range(300)]
 
+type Codec = Literal["snappy", "zstd"]
+type Columns = dict[str, Any]  # NumPy's or Arrow's arrays, by name
+
 
 @cache
-def zipf_weights() -> Any:
+def zipf_weights() -> NDArray[np.floating]:
     weights = np.arange(1, 1_000_001) ** -1.1
     return weights / weights.sum()
 
 
-def numbers(shape: str, first: int, n: int) -> dict[str, Any]:
+def numbers(shape: str, first: int, n: int) -> Columns:
     """One slice as NumPy arrays. A city or a name is still a number here."""
     rng = np.random.Generator(np.random.SFC64(first))
 
-    def hot(keys: int, dtype: Any) -> Any:
+    def hot(keys: int, dtype: type[np.int64 | np.uint16]) -> object:
         return rng.integers(1, keys, n, dtype) * (rng.random(n, np.float32) >= 0.4)
 
-    columns: dict[str, Any] = {"id": np.arange(first, first + n)}
+    columns: Columns = {"id": np.arange(first, first + n)}
     if shape in ("orders", "zstd"):
         columns.update(user_id=hot(1_000_000, np.int64), city=hot(300, np.uint16), amount=rng.uniform(0, 1000, n))
         columns["ts"] = rng.integers(YEAR_START, YEAR_START + YEAR, n).view("datetime64[us]")
@@ -66,7 +70,7 @@ def numbers(shape: str, first: int, n: int) -> dict[str, Any]:
     return columns
 
 
-def write_polars(columns: dict[str, Any], path: Path, codec: Any) -> None:
+def write_polars(columns: Columns, path: Path, codec: Codec) -> None:
     frame = pl.DataFrame(columns)
     if "city" in columns:
         frame = frame.with_columns(city=pl.Series(CITIES, dtype=pl.Enum(CITIES)).gather(frame["city"]))
@@ -75,7 +79,7 @@ def write_polars(columns: dict[str, Any], path: Path, codec: Any) -> None:
     frame.write_parquet(path, compression=codec, compression_level=1 if codec == "zstd" else None)
 
 
-def write_pyarrow(columns: dict[str, Any], path: Path, codec: Any) -> None:
+def write_pyarrow(columns: Columns, path: Path, codec: Codec) -> None:
     few = [name for name in columns if name in ("city", "qty") or name.startswith("k")]
     if "city" in columns:
         columns["city"] = pa.DictionaryArray.from_arrays(columns["city"], CITIES)
@@ -110,11 +114,12 @@ def select(shape: str) -> str:
 
 def main() -> None:
     peer, shape, out = sys.argv[1], sys.argv[2], Path(sys.argv[3])
-    rows, codec = ROWS.get(shape, 10_000_000), "zstd" if shape == "zstd" else "snappy"
+    rows = ROWS.get(shape, 10_000_000)
+    codec: Codec = "zstd" if shape == "zstd" else "snappy"
     # Like skewlab, each peer writes a partition straight into its folder, with nothing to sort.
     slices = {"partitioned": 100, "payload": 20, "wide": 8}.get(shape, rows // 1_000_000)
     n = rows // slices
-    writers: dict[str, Callable[..., None]] = {"polars": write_polars, "pyarrow": write_pyarrow}
+    writers: dict[str, Callable[[Columns, Path, Codec], None]] = {"polars": write_polars, "pyarrow": write_pyarrow}
     database = duckdb.connect()
 
     def write(i: int) -> None:

@@ -16,7 +16,7 @@ import time
 import urllib.request
 from pathlib import Path
 
-from common import Timing, build_skewlab, print_header, print_row, time_command
+from common import Timing, build_skewlab, print_header, print_row, time_command, use_spark
 
 RUNS = 5
 SERVER_RUNS = 3
@@ -57,15 +57,6 @@ print(time.perf_counter() - start, total)
 """
 
 
-def spark_environment(home: Path) -> dict[str, str]:
-    """SPARK_LOCAL_IP keeps Spark's servers on loopback."""
-    own = {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
-    for folder in home.parents:
-        if (folder / "skewlab-ready").exists() and (folder / "lib" / "jvm").exists():  # skewlab installed its Java too
-            own["JAVA_HOME"] = str(folder / "lib" / "jvm")
-    return {**os.environ, **own, "PYSPARK_DRIVER_PYTHON": sys.executable}
-
-
 def real_log(home: Path, version: str) -> Path:
     """Returns the folder that holds plain/APP_ID and log.CODEC. It appears only when it is whole."""
     folder = CACHE / version
@@ -93,7 +84,7 @@ def real_log(home: Path, version: str) -> Path:
         for key, value in settings.items():
             command += ["--conf", f"spark.{key}={value}"]
         command += [str(script), str(made)]
-        subprocess.run(command, env=spark_environment(home), cwd=scratch, stdout=sys.stderr, check=True)
+        subprocess.run(command, cwd=scratch, stdout=sys.stderr, check=True)
         made.rename(folder)
     return folder
 
@@ -120,7 +111,7 @@ def history_server(home: Path, log: Path, scratch: Path) -> Timing:
     command = [str(home / "bin" / "spark-class"), "org.apache.spark.deploy.history.HistoryServer"]
     with output.open("w") as out:
         command += ["--properties-file", str(properties)]
-        server = subprocess.Popen(command, env=spark_environment(home), cwd=scratch, stdout=out, stderr=out)
+        server = subprocess.Popen(command, cwd=scratch, stdout=out, stderr=out)
     try:
         deadline = time.monotonic() + 120
         while not listed():
@@ -198,9 +189,11 @@ def main() -> None:
             print_header(*titles)
             compare(skewlab, Path(sys.argv[1]), "given")
             return
-        spark = json.loads(time_command([skewlab, "doctor", "--format", "json"]).stdout)["spark"]
-        home = Path(spark["home"])
-        folder = real_log(home, spark["version"])
+        spark = use_spark(skewlab)
+        if not spark.home:
+            sys.exit("This benchmark starts Spark's History Server; set SPARK_HOME to the folder that holds Spark.")
+        home = Path(spark.home)
+        folder = real_log(home, spark.version)
         (log,) = (folder / "plain").glob("local-*")
         print_header(*titles)
         ours = compare(skewlab, log, "plain")

@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import build_skewlab, print_header, print_row, time_command
+from common import Command, build_skewlab, print_header, print_row, time_command
 
 EXPERIMENT = """
 dataset:
@@ -51,8 +51,8 @@ def main() -> None:
                 other_core = multiprocessing.Process(target=load, args=(seed,), daemon=True)
                 if machine == "loaded":
                     other_core.start()
-                command = [skewlab, "run", folder / "e.yaml", "--out", folder / str(seed), "--format", "json"]
-                report = json.loads(time_command([str(word) for word in command]).stdout)
+                command: Command = [skewlab, "run", folder / "e.yaml", "--out", folder / str(seed), "--format", "json"]
+                report = json.loads(time_command(command).stdout)
                 if machine == "loaded":
                     other_core.terminate()
                 m = report["comparisons"][0]["metrics"]["runtime_ms"]

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import SHARED, build_skewlab, print_header, print_row, time_command
+from common import EXAMPLES, build_skewlab, print_header, print_row, time_command
 
 RUNS = 5
 
@@ -40,7 +40,7 @@ SHAPES = {
 
 
 def write_table(skewlab: Path, folder: Path, shape: str) -> Path:
-    lines = (SHARED / "examples/orders.yaml").read_text().splitlines()
+    lines = (EXAMPLES / "orders.yaml").read_text().splitlines()
     if column := SHAPES[shape][1]:
         lines = [f"      user_id: {column}" if "user_id:" in line else line for line in lines]
     (folder / "dataset.yaml").write_text("\n".join(lines))

@@ -6,9 +6,8 @@ import statistics
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
-from common import ROOT, build_skewlab, print_header, print_row, time_command
+from common import ROOT, build_skewlab, print_header, print_row, time_command, use_spark
 from scipy.stats import ttest_ind
 
 EXPERIMENT = ROOT / "experiments/bundled/salt-factor.yaml"
@@ -25,8 +24,10 @@ print(time.perf_counter() - started)
 spark.stop()
 """
 
+type Outcome = tuple[float, dict[str, str]]  # the seconds taken, and each arm's verdict
 
-def usual_way(skewlab: Path, spark_submit: str, folder: Path) -> tuple[float, dict[str, str]]:
+
+def usual_way(skewlab: Path, spark_submit: str, folder: Path) -> Outcome:
     """Its data is ready beforehand, its arms take turns, and it compares no results."""
     text = EXPERIMENT.read_text()
     dataset = text[text.index("dataset:") + len("dataset:") : text.index("workload:")]
@@ -53,9 +54,9 @@ def usual_way(skewlab: Path, spark_submit: str, folder: Path) -> tuple[float, di
     return took, verdicts
 
 
-def with_skewlab(skewlab: Path, out: Path) -> tuple[float, dict[str, str]]:
+def with_skewlab(skewlab: Path, out: Path) -> Outcome:
     timing = time_command([skewlab, "run", EXPERIMENT, "--out", out, "--format", "json"])
-    runtimes: dict[str, Any] = {c["arm"]: c["metrics"]["runtime_ms"] for c in json.loads(timing.stdout)["comparisons"]}
+    runtimes = {c["arm"]: c["metrics"]["runtime_ms"] for c in json.loads(timing.stdout)["comparisons"]}
     return timing.seconds, {arm: f"{m['ratio']:.2f} {m['verdict']}" for arm, m in runtimes.items()}
 
 
@@ -63,11 +64,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         skewlab = build_skewlab(folder)
-        spark = json.loads(time_command([skewlab, "doctor", "--format", "json"]).stdout)["spark"]
-        os.environ.update(entry.split("=", 1) for entry in spark.get("env", []))
-        os.environ.update(SPARK_LOCAL_IP="127.0.0.1", XDG_CACHE_HOME=str(folder / "cache"))
+        spark = use_spark(skewlab)
+        os.environ.update(XDG_CACHE_HOME=str(folder / "cache"))
         os.chdir(folder)
-        usual, verdicts = usual_way(skewlab, spark["spark_submit"], folder)
+        usual, verdicts = usual_way(skewlab, spark.submit, folder)
         print_header("way", "time", "sooner", *verdicts)
         print_row(f"{SUBMITS} spark-submits an arm, Welch's t-test", f"{usual:.0f} s", "", *verdicts.values())
         for way in ("skewlab, with an empty cache", "skewlab, again"):

@@ -19,6 +19,8 @@ write_settings() {
   site core-site.xml <<END
 fs.defaultFS hdfs://$at:$port
 hadoop.tmp.dir $dir/data/hadoop
+hadoop.proxyuser.$(id -un).hosts $at
+hadoop.proxyuser.$(id -un).users guest
 fs.s3a.endpoint http://$at:$((port + 30))
 fs.s3a.endpoint.region us-east-1
 fs.s3a.path.style.access true

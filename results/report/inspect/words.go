@@ -1,0 +1,69 @@
+package inspect
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"skewlab/internal/format"
+	"skewlab/internal/sparkconf"
+	"skewlab/results/diagnose"
+)
+
+var say = fmt.Sprintf
+
+// Amounts that print with their units.
+type (
+	size    int64
+	millis  int64
+	count   int64
+	percent float64
+)
+
+func (n size) String() string   { return humanize.IBytes(uint64(max(n, 0))) }
+func (n millis) String() string { return format.Millis(float64(max(n, 0))) }
+
+func (n count) String() string {
+	if n < 1e6 {
+		return humanize.Comma(int64(n))
+	}
+	return strings.NewReplacer(" G", "B", " ", "").Replace(humanize.SIWithDigits(float64(n), 1, ""))
+}
+
+func (p percent) String() string {
+	if p > 0 && p < 0.005 {
+		return "<1%"
+	}
+	return say("%.0f%%", 100*float64(p))
+}
+
+func share(part, whole int64) percent { return percent(float64(part) / float64(max(whole, 1))) }
+
+func plural[N int | int64](n N, noun string) string { return english.Plural(int(n), noun, "") }
+
+// stage gives the number and the operators of the finding's stage.
+func (w *writer) stage() string {
+	return say("stage %d (%s)", w.Stage.ID, format.Truncate(w.Stage.Operators, 90))
+}
+
+// settings writes the finding's settings as KEY=VALUE.
+func (w *writer) settings() string {
+	var pairs []string
+	for _, s := range w.Settings {
+		pairs = append(pairs, s.Key+"="+s.Value)
+	}
+	return strings.Join(pairs, " ")
+}
+
+// partitioning completes "see ".
+var partitioning = map[diagnose.Partitioning]string{
+	diagnose.ByRDD:               "the RDD's number of partitions",
+	diagnose.BySource:            sparkconf.MaxPartitionBytes + ", or the source's own partitions",
+	diagnose.ByAdvisorySize:      sparkconf.AdvisorySize,
+	diagnose.ByRepartition:       "the number given to repartition",
+	diagnose.ByCoalesce:          "the number given to coalesce",
+	diagnose.SinglePartition:     "the query, which asks for a single partition",
+	diagnose.ByShufflePartitions: sparkconf.ShufflePartitions,
+}

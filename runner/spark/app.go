@@ -1,0 +1,108 @@
+package spark
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"skewlab/experiments"
+	"skewlab/experiments/spec"
+	"skewlab/internal/input"
+	"skewlab/results"
+	"skewlab/results/eventlog"
+	"skewlab/runner"
+	"skewlab/runner/cluster"
+	"skewlab/runner/spark/install"
+)
+
+// program returns the end of spark-submit's arguments for the user's application.
+func program(w *spec.Workload, file string, arguments []string) []string {
+	var args []string
+	add := func(flag string, values []string) {
+		if list := strings.Join(values, ","); list != "" {
+			args = append(args, flag, list)
+		}
+	}
+	uris := func(files []*input.Node) (all []string) {
+		for _, file := range files {
+			all = append(all, install.FileURI(file.Text))
+		}
+		return all
+	}
+	add("--class", []string{w.Class})
+	add("--jars", uris(w.Jars))
+	add("--py-files", uris(w.PyFiles))
+	add("--files", uris(w.Files))
+	add("--packages", w.Packages)
+	return slices.Concat(args, []string{install.FileURI(file)}, arguments)
+}
+
+func (x *execution) appSubmission(places experiments.Places) submission {
+	arm, sub := x.plan.Arms[x.launch.Steps[0].Arm], x.submission()
+	var arguments []string
+	for _, argument := range arm.Arguments {
+		arguments = append(arguments, places.Fill(argument, arm))
+	}
+	sub.program = program(&x.plan.Experiment.Workload, x.program, arguments)
+	return sub
+}
+
+// runApp runs the application once, and then has the driver take a checksum of what it wrote.
+func (x *execution) runApp(ctx context.Context) error {
+	step := x.launch.Steps[0]
+	app, ended, err := x.submit(ctx, x.appSubmission(x.stepPlaces(0)), request{})
+	if err != nil {
+		return err
+	}
+	trial, failure := x.newTrial(step), appFailure(app, ended)
+	switch {
+	case errors.Is(ended.Stopped, runner.ErrHung):
+		x.timeOut(&trial)
+	case ended.Stopped != nil:
+		x.launch.Cut = ended.Stopped.Error()
+		return nil
+	case failure != "":
+		trial.Status, trial.Reason = results.Failed, failure
+	case len(app.Problems) > 0:
+		trial.Status, trial.Reason = results.Disturbed, app.Problems[0].Text
+	default:
+		trial.Status, trial.Metrics = results.OK, app.Metrics()
+		ended.AddCost(trial.Metrics, app, cluster.Period{From: app.Ready(), To: app.End})
+	}
+	during := cluster.Period{From: app.Ready(), To: app.Last}
+	if len(app.Jobs) > 0 && trial.Status == results.OK { // executors may go as they like once the work is done
+		during.To = slices.MaxFunc(app.Jobs, func(a, b *eventlog.Job) int { return int(a.End - b.End) }).End
+	}
+	x.judge.Rule(&trial, app, during, ended)
+	x.add(trial, step, app)
+	// One check a launch: a second look at the same output would not show whether the result varies.
+	if trial.Status != results.OK || len(x.launch.Steps) == 1 {
+		return nil
+	}
+	x.onStep(1)
+	err = x.checkApp(ctx)
+	if stopped := runner.Stopped(ctx); stopped != nil {
+		x.launch.Cut = stopped.Error()
+	} else if err != nil {
+		const unreadable = "its output cannot be read to compare it (`check: false` goes without): "
+		x.launch.Remark(step.Arm, unreadable+x.plan.Hide(err.Error()), true)
+	}
+	return nil
+}
+
+// appFailure says why an application failed, or "". A clean exit alone proves nothing.
+func appFailure(app *eventlog.App, ended cluster.Ending) string {
+	if n := len(app.Jobs); n > 0 && app.Jobs[n-1].Failed {
+		return app.Jobs[n-1].Error
+	}
+	switch {
+	case ended.Exit != nil:
+		return ended.Cause
+	case app.ID == "":
+		return "it wrote no event log where skewlab asked; it must start Spark, and leave spark.eventLog.* alone"
+	case !app.Complete:
+		return "its event log stops before its end"
+	}
+	return ""
+}

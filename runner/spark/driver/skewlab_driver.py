@@ -1,0 +1,257 @@
+"""Does what skewlab asks, and answers in the event log. It decides nothing.
+
+Usage: spark-submit skewlab_driver.py REQUEST.json. Works on Spark 3.3 to 4.x.
+"""
+
+import contextlib
+import json
+import os
+import platform
+import sys
+import threading
+import time
+from typing import Any, ContextManager, Dict, Iterator, List
+
+from pyspark.sql import SparkSession
+from skewlab_checksum import Result, checksum
+from skewlab_output import tables_in, written
+from skewlab_plans import query_of, run_reshuffled, sort_keys
+from skewlab_rows import counted, extra_rows
+from skewlab_session import Json, class_name, config_entry, hadoop_path, load, log_answer, reason, reset
+from skewlab_statements import has_private_catalog, rehearse
+from skewlab_tables import describe
+
+
+def call_bean(spark: Any, bean: Any, interface: str, method: str, *texts: str) -> Any:
+    """Calls a bean through its interface. Spark 3.3's py4j would go through its class, which Java 17 hides."""
+    lang, gateway = spark._jvm.java.lang, spark.sparkContext._gateway
+    kinds, values = gateway.new_array(lang.Class, len(texts)), gateway.new_array(lang.Object, len(texts))
+    for i, text in enumerate(texts):
+        kinds[i], values[i] = lang.Class.forName("java.lang.String"), text
+    return lang.Class.forName(interface).getMethod(method, kinds).invoke(bean, values)
+
+
+def collect_garbage(spark: Any) -> None:
+    """Keeps the heap's size meanwhile: a shrunken heap would charge each trial for growing it again."""
+    jvm = spark._jvm
+    hotspot, ratio = "com.sun.management.HotSpotDiagnosticMXBean", None
+    with contextlib.suppress(Exception):  # only HotSpot has such options
+        bean = jvm.java.lang.management.ManagementFactory.getPlatformMXBean(jvm.java.lang.Class.forName(hotspot))
+        ratio = call_bean(spark, bean, hotspot, "getVMOption", "MaxHeapFreeRatio").getValue()
+        call_bean(spark, bean, hotspot, "setVMOption", "MaxHeapFreeRatio", "100")
+    jvm.System.gc()
+    if ratio is not None:
+        call_bean(spark, bean, hotspot, "setVMOption", "MaxHeapFreeRatio", ratio)
+
+
+def collectors(spark: Any) -> List[Json]:
+    beans = spark._jvm.java.lang.management.ManagementFactory.getGarbageCollectorMXBeans()
+    getters = {"name": "getName", "count": "getCollectionCount", "ms": "getCollectionTime"}
+    kind = "java.lang.management.GarbageCollectorMXBean"
+    return [{key: call_bean(spark, bean, kind, getter) for key, getter in getters.items()} for bean in beans]
+
+
+def run(spark: Any, statements: List[Json]) -> None:
+    for statement in statements:
+        result = spark.sql(statement["sql"])
+        if statement["query"]:
+            result.write.format("noop").mode("overwrite").save()
+
+
+def results_of(spark: Any, step: Json, sorted_writes: List[List[Json]]) -> Iterator[Result]:
+    """Runs a script, and yields what each query returns and then all that it wrote."""
+    prepared = tables_in(spark, step["output"]) if step.get("output") and step["statements"] else {}
+    queries = 0
+    for statement in [s for s in step["statements"] if not s["untimed"]]:
+        reshuffles = step["check"].get("reshuffle") and (statement["query"] or statement["writes"])
+        frame = run_reshuffled(spark, statement["sql"]) if reshuffles else spark.sql(statement["sql"])
+        if statement["query"]:
+            queries += 1
+            yield Result(f"query {queries}", frame)
+        elif statement["writes"]:
+            query = query_of(frame._jdf.queryExecution().analyzed())
+            keys = sort_keys(query) if query is not None else []
+            if keys:
+                sorted_writes.append(keys)
+    if step.get("output"):
+        yield from written(spark, step["output"], prepared)
+
+
+def check(spark: Any, step: Json, kept: List[Any]) -> Json:
+    """Takes a checksum, or else keeps one table's rows, to set them against those of the next step."""
+    wanted, tables = step["check"].get("rows"), []
+    sorted_writes: List[List[Json]] = []
+    for result in results_of(spark, step, sorted_writes):
+        if wanted and result.name == wanted["table"]:
+            kept.append(counted(result, wanted))
+        elif not wanted:
+            is_written = result.name.startswith("$")
+            order = [] if is_written else sort_keys(result.frame._jdf.queryExecution().analyzed())
+            tables.append({**checksum(result, step["check"]), "written": is_written, "order": order})
+    if wanted and wanted["last"]:
+        baseline, arm = kept[-2:]
+        return {"only_baseline": extra_rows(baseline, arm), "only_arm": extra_rows(arm, baseline)}
+    rows = sum(table["rows"] for table in tables)
+    return {
+        "checksum": {"rows": rows, "tables": tables, "sorted_writes": sorted_writes, "focus": step["check"]["focus"]}
+    }
+
+
+def execute(spark: Any, step: Json, limit: ContextManager[None], kept: List[Any]) -> Json:
+    run(spark, [s for s in step["statements"] if s["untimed"]])
+    if "check" in step:
+        spark.sparkContext.setJobGroup(step["group"], step["description"], True)
+        with limit:
+            return check(spark, step, kept)
+    collect_garbage(spark)
+    before = collectors(spark)
+    spark.sparkContext.setJobGroup(step["group"], step["description"], True)
+    started = int(time.time() * 1000)
+    with limit:
+        run(spark, [s for s in step["statements"] if not s["untimed"]])
+    return {"started": started, "gc_before": before, "gc_after": collectors(spark)}
+
+
+def clean_up(spark: Any, step: Json) -> None:
+    for sql in step.get("cleanup", []):
+        spark.sql(sql)
+    if step.get("output") and step["statements"]:  # an application's is not the driver's to remove
+        path, system = hadoop_path(spark, step["output"])
+        system.delete(path, True)
+
+
+@contextlib.contextmanager
+def deadline(spark: Any, index: int, step: Json) -> Iterator[None]:
+    """Ends the launch on a timeout, or if the step starts no job: a cancelled task can run on and slow the next."""
+
+    def expire(cause: str) -> None:
+        if cause == "timeout" or not spark.sparkContext.statusTracker().getJobIdsForGroup(step["group"]):
+            log_answer(spark, "end", {"step": index, cause: True})
+            threading.Timer(10, os._exit, [0]).start()  # what is stuck may keep Spark from stopping
+            spark.stop()
+            os._exit(0)
+
+    cause, ms = ("timeout", step["timeout_ms"]) if step["timeout_ms"] else ("stalled", step["stall_ms"])
+    timer = threading.Timer(ms / 1000, expire, [cause])
+    timer.daemon = True
+    if ms:
+        timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def becomes_idle(spark: Any) -> bool:
+    tracker = spark.sparkContext._jsc.sc().statusTracker()
+    for _ in range(100):
+        time.sleep(0.1)
+        if not any(e.numRunningTasks() for e in tracker.getExecutorInfos()):
+            return True
+    return False
+
+
+def run_steps(spark: Any, request: Json) -> None:
+    schemas: Dict[str, Any] = {}
+    failed = set()
+    kept: List[Any] = []
+    for index, step in enumerate(request.get("steps", [])):
+        if step["arm"] in failed:
+            continue
+        log_answer(spark, "begin", {"step": index})
+        print(f"\nskewlab-step {index}", flush=True)
+        if request.get("marks"):
+            mark, system = hadoop_path(spark, f"{request['marks']}/{index}")
+            system.create(mark).close()
+        try:
+            reset(spark, step["settings"])
+            for table in step["tables"]:
+                load(spark, table, schemas).createOrReplaceTempView(table["view"])
+            if step.get("owns_tables") and not has_private_catalog(spark):
+                step["cleanup"] = []
+                raise ValueError("its script makes tables, and this launch's catalog would outlive it")
+            answer = execute(spark, step, deadline(spark, index, step), kept)
+        except Exception as error:
+            answer = {"error": reason(error)}
+            failed.add(step["arm"])
+        log_answer(spark, "end", {"step": index, **answer})
+        if "error" in answer and not becomes_idle(spark):
+            return
+        clean_up(spark, step)
+
+
+def setting(spark: Any, key: str, values: List[str]) -> Json:
+    """Says what a setting is when left alone, and which of these values Spark rejects."""
+    entry = config_entry(spark, key)
+    answer = {"known": entry is not None, "modifiable": spark.conf.isModifiable(key), "errors": {}}
+    if values:  # none are given for a secret
+        built_in = entry.defaultValueString() if entry is not None else None
+        answer["default"] = spark.sparkContext.getConf().get(key, built_in)
+    for value in values:
+        try:
+            if answer["modifiable"]:
+                spark.conf.set(key, value)
+                spark.sql("RESET")
+            elif entry is not None and class_name(entry) != "FallbackConfigEntry":
+                entry.valueConverter().apply(value)
+        except Exception as error:
+            answer["errors"][value] = reason(error)
+    return answer
+
+
+def lacks_class(spark: Any, name: str) -> bool:
+    """The thread's loader also has what came by spark.jars or as a package."""
+    lang = spark._jvm.java.lang
+    loader = lang.Thread.currentThread().getContextClassLoader()
+    try:
+        lang.Class.forName(name, False, loader)
+    except Exception:
+        return True
+    return False
+
+
+def lacks_source(spark: Any, name: str) -> bool:
+    sources = spark._jvm.org.apache.spark.sql.execution.datasources.DataSource
+    settings = spark._jsparkSession.sessionState().conf()
+    try:
+        sources.lookupDataSource(name, settings)
+    except Exception:
+        return True
+    return False
+
+
+def facts(spark: Any, request: Json) -> Json:
+    return {
+        "version": spark.version,
+        "java": spark._jvm.System.getProperty("java.version"),
+        "python": platform.python_version(),
+        "home": os.environ.get("SPARK_HOME", ""),
+        "master": spark.sparkContext.master,
+        "settings": {key: setting(spark, key, values) for key, values in request.get("settings", {}).items()},
+        "lacks_classes": [name for name in request.get("classes", []) if lacks_class(spark, name)],
+        "lacks_sources": [name for name in request.get("sources", []) if lacks_source(spark, name)],
+        "tables": {name: describe(spark, table) for name, table in request.get("tables", {}).items()},
+        "scripts": {arm: rehearse(spark, script) for arm, script in request.get("scripts", {}).items()},
+    }
+
+
+def read_request(spark: Any, path: str) -> Any:
+    if os.path.exists(path):
+        with open(path, encoding="utf-8") as file:
+            return json.load(file)
+    staged, system = hadoop_path(spark, path)
+    with contextlib.closing(system.open(staged)) as stream:
+        return json.loads(spark._jvm.org.apache.commons.io.IOUtils.toByteArray(stream))
+
+
+def main() -> None:
+    spark = SparkSession.builder.getOrCreate()
+    request = read_request(spark, sys.argv[1])
+    if "facts" in request:
+        log_answer(spark, "facts", facts(spark, request["facts"]))
+    run_steps(spark, request)
+    spark.stop()
+
+
+if __name__ == "__main__":
+    main()

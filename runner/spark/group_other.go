@@ -1,9 +1,0 @@
-//go:build !linux
-
-package spark
-
-import "syscall"
-
-func ownGroup() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true}
-}

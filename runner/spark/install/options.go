@@ -1,0 +1,45 @@
+package install
+
+import (
+	"context"
+	"os/exec"
+	"regexp"
+	"strings"
+)
+
+var (
+	// Only these are tried: an agent or a log file would have effects.
+	tuningOption = regexp.MustCompile(`^-(XX:|Xm[sn]|Xss)`)
+	finalFlag    = regexp.MustCompile(`(?m)^\s*\w+ (\w+)\s+:?= (\S*)`)
+)
+
+// TryOptions starts a JVM with these options. It returns a text that is equal for options that
+// give equal JVMs, or else Java's refusal, which Spark would hide: it has Java skip unknown options.
+func (s *Spark) TryOptions(ctx context.Context, options string) (effect, refusal string) {
+	var tried, rest []string
+	for option := range strings.FieldsSeq(options) {
+		if tuningOption.MatchString(option) && !strings.ContainsAny(option, `'"`) {
+			tried = append(tried, option)
+		} else {
+			rest = append(rest, option)
+		}
+	}
+	if s.Version == "" || s.siteChoosesJava() {
+		return options, ""
+	}
+	out, err := exec.CommandContext(ctx, s.java(), append(tried, "-XX:+PrintFlagsFinal", "-version")...).CombinedOutput()
+	for line := range strings.Lines(string(out)) {
+		if err != nil && (strings.Contains(line, "VM option") || strings.Contains(line, "collector")) {
+			return "", strings.TrimSpace(line)
+		}
+	}
+	if err != nil { // it may start with the heap that Spark gives it
+		return options, ""
+	}
+	for _, flag := range finalFlag.FindAllStringSubmatch(string(out), -1) {
+		if flag[1] != "SharedBaseAddress" { // random
+			rest = append(rest, flag[1]+"="+flag[2])
+		}
+	}
+	return strings.Join(rest, " "), ""
+}

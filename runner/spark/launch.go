@@ -1,0 +1,145 @@
+package spark
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"skewlab/experiments"
+	"skewlab/experiments/spec"
+	"skewlab/results"
+	"skewlab/results/eventlog"
+	"skewlab/runner"
+	"skewlab/runner/cluster"
+)
+
+// execution is one launch while it is carried out.
+type execution struct {
+	*Engine
+	folder  *results.Folder
+	launch  *results.Launch
+	onStep  func(index int)
+	judge   cluster.Judge
+	outcome runner.Outcome
+
+	started   time.Time
+	beganStep atomic.Bool // by the driver's output, since a JVM that is killed may not have flushed its log
+}
+
+// Launch runs one spark-submit, and reads from its event log whatever of it was done.
+func (e *Engine) Launch(
+	ctx context.Context, folder *results.Folder, launch *results.Launch, onStep func(int),
+) (runner.Outcome, error) {
+	x := &execution{Engine: e, folder: folder, launch: launch, started: time.Now()}
+	x.onStep = func(index int) {
+		x.beganStep.Store(true)
+		onStep(index)
+	}
+	x.judge = cluster.Judge{Tolerates: folder.Run.Tolerates, WhyLost: e.whyLost}
+	execute := x.runDriver
+	if e.plan.Experiment.Workload.IsApp() {
+		execute = x.runApp
+	}
+	if err := execute(ctx); err != nil {
+		return runner.Outcome{}, err
+	}
+	e.seen.compare(e.plan, launch)
+	x.outcome.Competitor = x.judge.Competitor
+	return x.outcome, nil
+}
+
+func (x *execution) runDriver(ctx context.Context) error {
+	app, ended, err := x.submit(ctx, x.submission(), x.request())
+	if err == nil {
+		x.collect(app, ended)
+	}
+	return err
+}
+
+func (x *execution) submission() submission {
+	arm := x.plan.Arms[x.launch.Steps[0].Arm]
+	return submission{
+		spark: x.sparks[arm.Spark], place: x.place, name: appName(x.plan),
+		dir: runner.LaunchDir(x.folder, x.launch.Number), settings: arm.AtStart, catalog: catalogFor(x.plan, x.mainSpark()),
+	}
+}
+
+// sharesClasses reports whether launches can start from an archive of Spark's classes.
+func (e *Engine) sharesClasses() bool {
+	experiment := e.plan.Experiment
+	// Some JVM flags turn the archive off, which would be a second difference between arms.
+	oneStartup := !slices.ContainsFunc(e.plan.Arms, func(arm *experiments.Arm) bool { return arm.Startup > 0 })
+	return oneStartup && !experiment.Workload.IsApp() && experiment.Cluster.Manager() == spec.ThisMachine
+}
+
+// submit runs the spark-submit, keeps its event log, and reads it. The log is empty if Spark never started.
+func (x *execution) submit(ctx context.Context, sub submission, asked request) (*eventlog.App, cluster.Ending, error) {
+	keepClasses := func(bool) bool { return false }
+	if x.sharesClasses() {
+		sub.env, keepClasses = sub.spark.ShareClasses()
+	}
+	ended, err := sub.run(ctx, asked, x.onStep)
+	archived := keepClasses(err == nil && ended.Exit == nil)
+	if err != nil {
+		return nil, ended, err
+	}
+	if ended.Unpublished != nil {
+		fmt.Fprintf(x.Log, "launch %d: %s\n", x.launch.Number, x.plan.Hide(ended.Unpublished.Error()))
+	}
+	log, err := x.keepLog(cluster.EventLog(sub.dir))
+	if err != nil {
+		return nil, ended, err
+	}
+	app, err := eventlog.Read(log)
+	if err != nil { // the cause is in ended
+		app = &eventlog.App{}
+	} else if sub.spark == x.mainSpark() {
+		x.outcome.Spark = &results.Spark{Version: app.SparkVersion, Java: app.JavaVersion, Master: x.place.Spec().Master}
+	}
+	if archived && app.End > 0 {
+		x.launch.ArchiveMS = time.Now().UnixMilli() - app.End
+	}
+	x.launch.Application = ended.Account(app)
+	return app, ended, nil
+}
+
+// keepLog moves the launch's event log, if there is one, among the run's, and returns its path.
+func (x *execution) keepLog(from string) (string, error) {
+	if from == "" {
+		return "", nil
+	}
+	// The name keeps Spark's own ending, which tells readers the codec.
+	to := filepath.Join(x.folder.Dir, results.LogsDir, results.LogPrefix(x.launch.Number)+filepath.Base(from))
+	if err := os.Rename(from, to); err != nil {
+		return "", err
+	}
+	return to, os.RemoveAll(filepath.Dir(from))
+}
+
+func (x *execution) newTrial(step results.Step) results.Trial {
+	arm := x.plan.Arms[step.Arm]
+	return results.Trial{
+		Arm: arm.Name, Cell: arm.Cell, Launch: x.launch.Number, Block: step.Block, Metrics: map[string]float64{},
+	}
+}
+
+func (x *execution) timeOut(trial *results.Trial) {
+	timeout := time.Duration(x.folder.Run.Measure.TimeoutMS) * time.Millisecond
+	trial.Status, trial.Reason = results.Timeout, fmt.Sprintf("no result within the timeout of %s", timeout)
+}
+
+// add puts a trial that has been judged in the outcome. Span is its part of the log.
+func (x *execution) add(trial results.Trial, step results.Step, span *eventlog.App) {
+	if trial.Status == results.OK {
+		x.seen.add(x.launch, step, span)
+		arm := x.plan.Arms[step.Arm]
+		for _, text := range untaken(arm, x.sparks[arm.Spark].Version, span, x.plan.Experiment.Secrets()) {
+			x.launch.Remark(step.Arm, text, true)
+		}
+	}
+	x.outcome.Trials = append(x.outcome.Trials, trial)
+}

@@ -1,0 +1,146 @@
+package spark
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"skewlab/experiments"
+	"skewlab/experiments/spec"
+	"skewlab/results"
+	"skewlab/runner"
+)
+
+// What the driver is asked, in the shapes that it reads.
+
+type request struct {
+	Facts *factsRequest `json:"facts,omitempty"`
+	Steps []stepRequest `json:"steps,omitempty"`
+	Marks string        `json:"marks,omitempty"` // a folder in which to mark each step that begins
+}
+
+type stepRequest struct {
+	script
+	Arm         int           `json:"arm"`
+	Group       string        `json:"group"`
+	Description string        `json:"description"`
+	TimeoutMS   int64         `json:"timeout_ms"`
+	StallMS     int64         `json:"stall_ms"` // how long it may take to start a job, where there is no timeout
+	Check       *checkRequest `json:"check,omitempty"`
+	Output      string        `json:"output,omitempty"` // removed after the step
+	OwnsTables  bool          `json:"owns_tables,omitempty"`
+	Cleanup     []string      `json:"cleanup,omitempty"`
+}
+
+type factsRequest struct {
+	Classes  []string                `json:"classes,omitempty"`
+	Sources  []string                `json:"sources,omitempty"`
+	Settings map[string][]string     `json:"settings,omitempty"`
+	Tables   map[string]tableRequest `json:"tables,omitempty"`
+	Scripts  map[string]script       `json:"scripts,omitempty"`
+}
+
+type tableRequest struct {
+	table
+	Keys    [][]string `json:"keys"`
+	Most    int        `json:"most"`    // values of each key
+	Measure bool       `json:"measure"` // each column too
+}
+
+type script struct {
+	Settings   map[string]string `json:"settings"`
+	Tables     []table           `json:"tables"`
+	Statements []statement       `json:"statements"`
+}
+
+type table struct {
+	View    string   `json:"view"`
+	Format  string   `json:"format,omitempty"`
+	Path    string   `json:"path,omitempty"`
+	Columns []string `json:"columns,omitempty"` // of an empty stand-in
+}
+
+type statement struct {
+	SQL     string `json:"sql"`
+	Query   bool   `json:"query"`
+	Writes  bool   `json:"writes"`
+	Untimed bool   `json:"untimed"`
+}
+
+// Spark reads a path as a pattern.
+var globEscapes = strings.NewReplacer(
+	`\`, `\\`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`, "*", `\*`, "?", `\?`)
+
+func sourceTable(source *spec.Source) table {
+	switch {
+	case source.Table != "":
+		return table{Format: "catalog", Path: source.Table}
+	case exists(source.Path):
+		return table{Format: source.Format, Path: globEscapes.Replace(source.Location())}
+	}
+	return table{Format: source.Format, Path: source.Location()}
+}
+
+func newScript(settings map[string]string) script {
+	return script{Settings: settings, Tables: []table{}, Statements: []statement{}}
+}
+
+// scriptOf gives an arm's script at some places. In a rehearsal its generated tables are empty.
+func scriptOf(arm *experiments.Arm, places experiments.Places) script {
+	s := newScript(arm.AtRuntime)
+	if places == experiments.Rehearsal { // which of them can be applied is not known yet
+		s.Settings = arm.AllSettings()
+	}
+	for _, t := range arm.Tables {
+		source := table{Format: "parquet", Path: globEscapes.Replace(places.Location(t))}
+		if t.Source != nil {
+			source = sourceTable(t.Source)
+		} else if places == experiments.Rehearsal {
+			source = table{Columns: t.EmptyColumns()}
+		}
+		source.View = t.View()
+		s.Tables = append(s.Tables, source)
+	}
+	for _, st := range arm.Statements {
+		s.Statements = append(s.Statements, statement{
+			SQL: places.Fill(st.SQL, arm), Query: st.Query, Writes: st.Writes, Untimed: st.Untimed,
+		})
+	}
+	return s
+}
+
+// mostPlanning is how long a step may take to start its first job, unless `timeout` says otherwise.
+const mostPlanning = 10 * time.Minute
+
+func newStep(arm *experiments.Arm, places experiments.Places, timeoutMS int64) stepRequest {
+	return stepRequest{
+		script: scriptOf(arm, places), Description: arm.Label(), TimeoutMS: timeoutMS,
+		StallMS: mostPlanning.Milliseconds(), Output: places.Output, Cleanup: arm.Cleanup, OwnsTables: arm.OwnsTables,
+	}
+}
+
+func (x *execution) stepPlaces(index int) experiments.Places {
+	return x.places(x.launch.Steps[index].Arm, x.launch.Number, index)
+}
+
+func (x *execution) request() (asked request) {
+	checks := x.checks()
+	for i, planned := range x.launch.Steps {
+		step := newStep(x.plan.Arms[planned.Arm], x.stepPlaces(i), x.folder.Run.Measure.TimeoutMS)
+		step.Arm, step.Group, step.Check = planned.Arm, results.StepGroup(i), checks[i]
+		step.Description += ": " + string(planned.Kind)
+		if step.Check != nil {
+			step.TimeoutMS *= runner.CheckTimeouts
+			if step.Check.Reshuffle {
+				step.Settings = withOtherSplits(step.Settings)
+			}
+		}
+		asked.Steps = append(asked.Steps, step)
+	}
+	return asked
+}
+
+// showsRows reports whether the answer will hold rows of the user's data.
+func (r request) showsRows() bool {
+	return slices.ContainsFunc(r.Steps, func(s stepRequest) bool { return s.Check != nil && s.Check.Rows != nil })
+}

@@ -1,0 +1,106 @@
+package spark
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"skewlab/experiments/spec"
+	"skewlab/results/eventlog"
+	"skewlab/runner"
+	"skewlab/runner/cache"
+	"skewlab/runner/cluster"
+	"skewlab/runner/spark/driver"
+	"skewlab/runner/spark/install"
+)
+
+// submission is one spark-submit.
+type submission struct {
+	spark    *install.Spark
+	place    cluster.Place
+	name     string
+	dir      string // absolute; holds its request, output and event log
+	settings map[string]string
+	env      []string
+	catalog  catalog
+	program  []string // an application with its flags and arguments; nil for the driver
+}
+
+// open readies a place with the submission's Spark and settings.
+func (s submission) open(
+	ctx context.Context, where *spec.Cluster, id string, progress runner.Progress,
+) (cluster.Place, error) {
+	login := cluster.Login{Progress: progress, Spark: s.spark, Spec: where, Settings: s.settings}
+	return cluster.Open(ctx, login, id, func(place cluster.Place) error {
+		s.place = place
+		_, _, err := s.tinyJob(ctx)
+		return err
+	})
+}
+
+// run submits the driver with a request, or an application. It returns as Place.Run does.
+func (s submission) run(ctx context.Context, asked request, onStep func(index int)) (cluster.Ending, error) {
+	line := s.commandLine(cache.NewID())
+	asked.Marks = line.marks
+	defer os.RemoveAll(filepath.Join(s.dir, cluster.ScratchDir))
+	if err := s.writeFiles(asked, line.secrets); err != nil {
+		return cluster.Ending{}, err
+	}
+	line.job.Private = asked.showsRows()
+	return s.place.Run(ctx, line.job, onStep)
+}
+
+func (s submission) writeFiles(asked request, secrets map[string]string) error {
+	scratch := filepath.Join(s.dir, cluster.ScratchDir)
+	requestJSON, err := json.Marshal(asked)
+	err = errors.Join(err, os.MkdirAll(filepath.Join(s.dir, cluster.LogDir), 0o700), os.MkdirAll(scratch, 0o700))
+	if err != nil {
+		return err
+	}
+	if len(secrets) > 0 {
+		err = os.WriteFile(filepath.Join(s.dir, secretsFile), secretProperties(s.spark, secrets), 0o600)
+	}
+	return errors.Join(err, os.CopyFS(scratch, driver.Source),
+		os.WriteFile(filepath.Join(s.dir, cluster.RequestFile), requestJSON, 0o600))
+}
+
+// runUnrecorded runs outside any run folder, and returns the log, which is empty if Spark never started.
+func (s submission) runUnrecorded(ctx context.Context, asked request) (*eventlog.App, cluster.Ending, error) {
+	dir, err := os.MkdirTemp("", "skewlab-")
+	if err != nil {
+		return nil, cluster.Ending{}, err
+	}
+	defer os.RemoveAll(dir)
+	s.name, s.dir = "skewlab", dir
+	ended, err := s.run(ctx, asked, func(int) {})
+	app, readErr := eventlog.Read(cluster.EventLog(dir))
+	if readErr != nil { // the cause is in ended
+		app = &eventlog.App{}
+	}
+	return app, ended, cmp.Or(err, ctx.Err())
+}
+
+// ask runs the driver unrecorded, and returns its log, which holds the facts.
+func (s submission) ask(ctx context.Context, asked request) (*eventlog.App, cluster.Ending, error) {
+	s.env = s.spark.SharedClasses()
+	app, ended, err := s.runUnrecorded(ctx, asked)
+	if err == nil && len(labels(app, "facts")) == 0 {
+		err = fmt.Errorf("the Spark at %s does not run on %s: %s", s.spark.Submit, s.place.Spec().Master, ended.Cause)
+	}
+	return app, ended, err
+}
+
+// labels returns what the driver said under a label, in order.
+func labels(app *eventlog.App, label string) []string {
+	var said []string
+	for _, job := range app.Jobs {
+		if value, ok := job.Labels["skewlab."+label]; ok {
+			said = append(said, value)
+		}
+	}
+	return said
+}
