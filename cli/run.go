@@ -95,7 +95,8 @@ func (a *app) engine(cmd *ucli.Command) runner.Engine {
 }
 
 func (a *app) run(ctx context.Context, cmd *ucli.Command, e *spec.Experiment, source string) error {
-	_, badGate := parseGate(cmd)
+	gate, badGate := parseGate(cmd)
+	e.Measure.Screen = e.Measure.Screen && len(gate) == 0 // a gate needs every arm's verdict
 	err := errors.Join(badGate, applyPlanFlags(cmd, e), overrideThreshold(cmd, (*float64)(&e.Measure.Threshold)))
 	if err != nil {
 		return err

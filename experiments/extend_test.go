@@ -39,6 +39,7 @@ func TestARunGainsArmsAndKeepsItsIDs(t *testing.T) {
 	}
 
 	// The schedule launches each new arm in a block with its own cell's baseline.
+	run.Measure.Check, run.Measure.Mode = false, "warm"
 	blocks := map[int][]int{}
 	for range 12 {
 		launch, stop := schedule.Next(run)

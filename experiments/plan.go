@@ -218,3 +218,15 @@ func (p *Plan) reordered(order []int) *Plan {
 	next.number()
 	return &next
 }
+
+// Style says what the plan's launches can do. A cluster's cannot be steered, since its event log
+// is fetched only at their end.
+func (p *Plan) Style() results.Style {
+	switch {
+	case p.Experiment.Workload.IsApp():
+		return results.OneShot
+	case p.Experiment.Cluster.Manager() == spec.ThisMachine:
+		return results.Steered
+	}
+	return results.Fixed
+}

@@ -11,8 +11,13 @@ import (
 type Launch struct {
 	Number int    `json:"launch"` // from 1
 	Steps  []Step `json:"steps"`
+	// Course is set for a launch that is steered: its steps are added turn by turn, by what it has shown so far.
+	Course *Course `json:"course,omitempty"`
 	// Looks are the judgements to be made once it has ended. They are fixed before it starts.
 	Looks []Look `json:"looks,omitempty"`
+	// Luck is set where its looks take their error from the blocks, and so need only one launch. It is the standard
+	// deviation between launches that they allow for, in the log of a ratio of times.
+	Luck float64 `json:"luck,omitempty"`
 	// Queue holds the launches that must follow to complete its blocks.
 	Queue []Launch `json:"queue,omitempty"`
 
@@ -26,6 +31,22 @@ type Launch struct {
 	Remarks []Remark `json:"remarks,omitempty"`
 
 	Application *Application `json:"application,omitempty"` // on a cluster
+	Machine     *Machine     `json:"machine,omitempty"`     // on this machine, if any trial counts
+}
+
+// Course is what a steered launch sets out to do. It first takes the checksums that are due.
+type Course struct {
+	Arms    []int `json:"arms"` // with their baselines
+	Warmups int   `json:"warmups"`
+	// Blocks is their number, or with UntilAnswered the fewest.
+	Blocks        int  `json:"blocks"`
+	UntilAnswered bool `json:"until_answered,omitempty"`
+}
+
+// Machine is what counted trials had of the machine that they ran on.
+type Machine struct {
+	Cores     int     `json:"cores"`      // that Spark could use
+	FreeCores float64 `json:"free_cores"` // of those, what other work left on average
 }
 
 // Look is one chance for an arm to get a verdict. Each has its own part of alpha, so that all
@@ -57,6 +78,7 @@ type Step struct {
 type Check struct {
 	Arm      int               `json:"arm"` // index into Run.Arms
 	Checksum checksum.Checksum `json:"checksum"`
+	MS       int64             `json:"ms,omitempty"` // that it took
 }
 
 // Remark is something that the event log showed about an arm.

@@ -49,6 +49,24 @@ type Run struct {
 
 	Launches []Launch `json:"-"` // the finished ones, in order
 	Trials   []Trial  `json:"-"`
+	Style    Style    `json:"-"` // set while it is planned or run
+}
+
+// Style says what the launches of a run can do.
+type Style int
+
+// The styles.
+const (
+	Fixed   Style = iota // they carry out the steps that they were given at their start
+	Steered              // they can be given more steps as they run
+	OneShot              // they run an application once, whose output can then be checked
+)
+
+// With gives the run as it would be with a launch that has not been recorded yet.
+func (r *Run) With(launch *Launch, trials []Trial) *Run {
+	with := *r
+	with.Launches, with.Trials = append(slices.Clip(r.Launches), *launch), append(slices.Clip(r.Trials), trials...)
+	return &with
 }
 
 // SpentMS is how much of the budget is gone.
@@ -76,6 +94,7 @@ type Measure struct {
 	TimeoutMS int64   `json:"timeout_ms"`
 	Mode      string  `json:"mode"` // auto, warm or cold
 	Check     bool    `json:"check"`
+	Screen    bool    `json:"screen"`
 	Seed      int64   `json:"seed"`
 }
 

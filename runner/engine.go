@@ -18,9 +18,9 @@ type Engine interface {
 	Prepare(ctx context.Context, e *spec.Experiment, id string, resumed *results.Run) (Setup, error)
 	// Tenants lists the other applications that hold a part of the cluster now.
 	Tenants(ctx context.Context) ([]Tenant, error)
-	// Launch carries out a launch's steps, calls onStep as each begins, and adds its checks and remarks to it.
+	// Launch carries out a launch's steps, and adds to it the further steps, its checks and its remarks.
 	// Once ctx ends it returns what was done, and Stopped says why. An error is skewlab's, never an arm's.
-	Launch(ctx context.Context, folder *results.Folder, launch *results.Launch, onStep func(index int)) (Outcome, error)
+	Launch(ctx context.Context, folder *results.Folder, launch *results.Launch, pilot Pilot) (Outcome, error)
 	// DifferingRows shows, by arm, some rows of each result that a launch has proven wrong.
 	// It returns those that it found even beside an error.
 	DifferingRows(ctx context.Context, run *results.Run, launch *results.Launch) (map[int]string, error)
@@ -30,6 +30,13 @@ type Engine interface {
 	EndOrphans(ctx context.Context, launchDir string) error
 	// Close gives up all that Prepare took, however far that got.
 	Close(ctx context.Context)
+}
+
+// Pilot follows a launch while it runs. Its calls come one at a time.
+type Pilot struct {
+	OnStep func(index int) // as each begins
+	// More is called whenever a launch with a Course has done its steps. It gives the next ones, or none to end it.
+	More func(sofar []results.Trial) []results.Step
 }
 
 // Setup is what an engine has prepared.
@@ -44,6 +51,7 @@ type Outcome struct {
 	Trials     []results.Trial
 	Spark      *results.Spark // nil unless the first baseline's Spark started
 	Competitor *Tenant        // one that ran beside a trial, and that the run does not tolerate
+	Busy       bool           // other work on this machine disturbed a trial
 }
 
 // Progress is where the user is told what is going on.

@@ -19,7 +19,8 @@ import (
 
 const startTime = 10 * time.Second
 
-// fake is an engine whose launches only let time pass. The baseline takes 4 s, and the arm 2 s.
+// fake is an engine whose launches only let time pass. The baseline takes 4 s, and the arm 3.4 s,
+// which is too near for one launch to settle.
 type fake struct {
 	t        *testing.T
 	dir      string
@@ -28,7 +29,7 @@ type fake struct {
 
 	data      string                               // as a fingerprint
 	tenants   func() []Tenant                      // on the cluster, between launches
-	disturbed func(launch, block int) bool         // a trial
+	disturbed func(launch, step int) bool          // a trial
 	beside    *Tenant                              // what disturbs it, if that is a tenant
 	stepTime  func(launch, step int) time.Duration // 0 for the usual
 	wrongRows bool                                 // of the arm
@@ -107,13 +108,20 @@ func (f *fake) Tenants(context.Context) ([]Tenant, error) {
 	return f.tenants(), nil
 }
 
-func (f *fake) Launch(ctx context.Context, _ *results.Folder, launch *results.Launch, onStep func(int)) (Outcome, error) {
+func (f *fake) Launch(ctx context.Context, _ *results.Folder, launch *results.Launch, pilot Pilot) (Outcome, error) {
 	outcome := Outcome{Spark: &results.Spark{Version: "fake"}}
 	Sleep(ctx, startTime)
-	for i, step := range launch.Steps {
-		onStep(i)
+	for i := 0; ; i++ {
+		if i == len(launch.Steps) && launch.Course != nil {
+			launch.Steps = append(launch.Steps, pilot.More(outcome.Trials)...)
+		}
+		if i == len(launch.Steps) {
+			break
+		}
+		step := launch.Steps[i]
+		pilot.OnStep(i)
 		f.nthStep++
-		took := 4*time.Second/time.Duration(1+step.Arm) + time.Duration(f.nthStep%7)*time.Millisecond
+		took := time.Duration(4000-600*step.Arm+f.nthStep%7) * time.Millisecond
 		if f.stepTime != nil {
 			took = max(took, f.stepTime(launch.Number, i))
 		}
@@ -136,7 +144,7 @@ func (f *fake) Launch(ctx context.Context, _ *results.Folder, launch *results.La
 			continue
 		case step.Kind == results.WarmupStep:
 			trial.Status = results.Warmup
-		case f.disturbed != nil && f.disturbed(launch.Number, step.Block):
+		case f.disturbed != nil && f.disturbed(launch.Number, i):
 			trial.Status, trial.Reason, outcome.Competitor = results.Disturbed, "executors were missing", f.beside
 		}
 		outcome.Trials = append(outcome.Trials, trial)

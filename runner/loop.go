@@ -15,6 +15,7 @@ import (
 	"skewlab/experiments/schedule"
 	"skewlab/internal/format"
 	"skewlab/results"
+	"skewlab/results/verdict"
 )
 
 // Paused is why a run stopped that Options.Launches ended.
@@ -39,6 +40,7 @@ type loop struct {
 // launchAll launches until the schedule stops or ctx ends.
 func launchAll(ctx context.Context, engine Engine, plan *experiments.Plan, folder *results.Folder, opts Options) error {
 	run := folder.Run
+	run.Style = plan.Style()
 	l := &loop{opts.Progress, engine, plan, folder, &quiet{Progress: opts.Progress, run: run}}
 	if err := l.keepSQL(); err != nil {
 		return err
@@ -88,12 +90,13 @@ func (l *loop) launch(parent context.Context, launch *results.Launch) error {
 	defer l.engine.RemoveOutputs(parent, launch)
 
 	end := started.Add(schedule.Remaining(run))
+	sofar := estimates(l.plan, verdict.Standings(run))
 	status := func(doing string) {
 		left := max(time.Until(end), 0).Round(time.Second)
-		l.Status(fmt.Sprintf("launch %d: %s, at most %s left", launch.Number, doing, left))
+		l.Status(fmt.Sprintf("launch %d: %s, at most %s left%s", launch.Number, doing, left, sofar))
 	}
 	status("starting Spark")
-	outcome, err := l.engine.Launch(ctx, l.folder, launch, func(index int) {
+	onStep := func(index int) {
 		if index >= len(launch.Steps) {
 			return
 		}
@@ -101,9 +104,16 @@ func (l *loop) launch(parent context.Context, launch *results.Launch) error {
 			watchdog.Reset(l.hungAfter(index))
 		}
 		step := launch.Steps[index]
-		arm := l.plan.Arms[step.Arm]
-		status(fmt.Sprintf("%s %s (%d of %d)", arm.Label(), stepWords[step.Kind], index+1, len(launch.Steps)))
-	})
+		status(l.plan.Arms[step.Arm].Label() + " " + stepWords[step.Kind])
+	}
+	more := func(trials []results.Trial) []results.Step {
+		launch.WallMS = time.Since(started).Milliseconds()
+		with := run.With(launch, trials)
+		standings := verdict.Standings(with)
+		sofar = estimates(l.plan, standings)
+		return schedule.More(with, standings)
+	}
+	outcome, err := l.engine.Launch(ctx, l.folder, launch, Pilot{onStep, more})
 	if err != nil {
 		return err
 	}
@@ -126,11 +136,14 @@ func (l *loop) record(launch *results.Launch, outcome Outcome) error {
 	if outcome.Spark != nil {
 		l.folder.Run.Spark = *outcome.Spark
 	}
+	var said []string // a burst of other work disturbs many trials alike
 	for i := range outcome.Trials {
 		t := &outcome.Trials[i]
 		t.Reason = l.plan.Hide(t.Reason)
-		if t.Reason != "" && t.Status != results.Warmup {
-			fmt.Fprintf(l.Log, "launch %d: %s: %s: %s\n", launch.Number, t.Arm, t.Status, format.FirstLine(t.Reason))
+		line := fmt.Sprintf("launch %d: %s: %s: %s", launch.Number, t.Arm, t.Status, format.FirstLine(t.Reason))
+		if t.Reason != "" && t.Status != results.Warmup && !slices.Contains(said, line) {
+			said = append(said, line)
+			fmt.Fprintln(l.Log, line)
 		}
 	}
 	return errors.Join(l.folder.Record(*launch, outcome.Trials), l.quiet.learn(launch, outcome), l.folder.Save())

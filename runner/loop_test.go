@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -25,9 +26,15 @@ func count(run *results.Run, launch int, status results.Status) (n int) {
 	return n
 }
 
-// stuckAt has the fourth step of one launch take a day.
+// checks is the number of steps that the first launch begins with: the baseline's twice, and the arm's.
+const checks = 3
+
+// stuckAt has the fourth trial of one launch take a day.
 func stuckAt(number int) func(launch, step int) time.Duration {
 	return func(launch, step int) time.Duration {
+		if launch == 1 {
+			step -= checks
+		}
 		if launch == number && step == 3 {
 			return 24 * time.Hour
 		}
@@ -78,7 +85,7 @@ func TestAStepThatHangsEndsItsLaunchButNotTheRun(t *testing.T) {
 		run := f.must(f.run(t.Context(), "budget: 1h, timeout: 1m"))
 		first := run.Launches[0]
 		took, least := time.Duration(first.WallMS)*time.Millisecond, startTime+5*time.Minute+hangGrace
-		if first.Cut != ErrHung.Error() || took < least || took > least+15*time.Second || run.Stopped != settled {
+		if first.Cut != ErrHung.Error() || took < least || took > least+30*time.Second || run.Stopped != settled {
 			t.Errorf("the launch was cut after %s, since %q; the run stopped since %q", took, first.Cut, run.Stopped)
 		}
 	})
@@ -106,7 +113,14 @@ func TestAnInterruptedRunKeepsItsTrialsAndResumes(t *testing.T) {
 
 func TestPausingChangesNoLaunch(t *testing.T) {
 	var whole string
-	withFake(t, func(t *testing.T, f *fake) { whole = fmt.Sprint(f.must(f.run(t.Context(), "budget: 1h")).Launches) })
+	asJSON := func(run *results.Run) string {
+		text, err := json.Marshal(run.Launches)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(text)
+	}
+	withFake(t, func(t *testing.T, f *fake) { whole = asJSON(f.must(f.run(t.Context(), "budget: 1h"))) })
 	withFake(t, func(t *testing.T, f *fake) {
 		f.launches = 1
 		run := f.must(f.run(t.Context(), "budget: 1h"))
@@ -116,7 +130,7 @@ func TestPausingChangesNoLaunch(t *testing.T) {
 			}
 			run = f.must(f.resume(0))
 		}
-		if got := fmt.Sprint(run.Launches); got != whole || len(run.Launches) < 2 {
+		if got := asJSON(run); got != whole || len(run.Launches) < 2 {
 			t.Errorf("launched\n%s\nwant\n%s", got, whole)
 		}
 	})
@@ -175,16 +189,26 @@ func TestDifferingRowsAreKeptEvenIfSomeAreNotFound(t *testing.T) {
 	})
 }
 
-func TestADisturbedBlockIsMadeUp(t *testing.T) {
-	counted := func(run *results.Run) int { return count(run, 1, results.OK) + count(run, 2, results.OK) }
-	var calm *results.Run
-	withFake(t, func(t *testing.T, f *fake) { calm = f.must(f.run(t.Context(), "budget: 1h")) })
+func TestADisturbedTrialIsRepeatedInItsBlock(t *testing.T) {
 	withFake(t, func(t *testing.T, f *fake) {
-		first := slices.IndexFunc(calm.Trials, func(t results.Trial) bool { return t.Status == results.OK })
-		f.disturbed = func(_, block int) bool { return block == calm.Trials[first].Block }
+		f.disturbed = func(launch, step int) bool { return launch == 1 && step == checks+2 }
 		run := f.must(f.run(t.Context(), "budget: 1h"))
-		if count(run, 1, results.Disturbed) != 2 || counted(run) != counted(calm) || run.Stopped != settled {
-			t.Errorf("%d trials count, want %d: %+v", counted(run), counted(calm), run)
+		lost, again := run.Trials[2], run.Trials[4]
+		if lost.Status != results.Disturbed || again.Status != results.OK || again.Arm != lost.Arm || again.Block != lost.Block {
+			t.Errorf("%+v was followed by %+v", lost, again)
+		}
+		if run.Stopped != settled {
+			t.Errorf("stopped since %s", run.Stopped)
+		}
+	})
+}
+
+func TestAWrongArmCostsOneExecution(t *testing.T) {
+	withFake(t, func(t *testing.T, f *fake) {
+		f.wrongRows = true
+		run := f.must(f.run(t.Context(), "budget: 1h"))
+		if len(run.Launches) != 1 || len(run.Launches[0].Steps) != checks || len(run.Trials) > 0 {
+			t.Errorf("%+v", run.Launches)
 		}
 	})
 }

@@ -86,11 +86,12 @@ func (q *quiet) tolerate(tenant Tenant) {
 	fmt.Fprintln(q.Log, q.run.Tolerates.Note())
 }
 
-// learn takes in how a launch went, and gives up where no launch will go better.
+// learn takes in how a launch went, and gives up where no launch will go better. An engine gets used to a busy
+// machine by itself.
 func (q *quiet) learn(launch *results.Launch, outcome Outcome) error {
 	counts := func(t results.Trial) bool { return t.Status == results.OK }
 	i := slices.IndexFunc(outcome.Trials, func(t results.Trial) bool { return t.Status == results.Disturbed })
-	if i < 0 || slices.ContainsFunc(outcome.Trials, counts) {
+	if i < 0 || outcome.Busy || slices.ContainsFunc(outcome.Trials, counts) {
 		q.lost, q.spoilt = 0, 0
 		return nil
 	}

@@ -26,7 +26,7 @@ func newClock(run *results.Run) clock {
 	return c
 }
 
-// trialTimes gives each arm the median of its last trials, or else its last warm-up, or else the other arms' median.
+// trialTimes gives each arm the median of its last trials, or else its last warm-up or check, or else the other arms' median.
 func trialTimes(run *results.Run) []float64 {
 	times := make([]float64, len(run.Arms))
 	index := results.IndexArms(run.Arms)
@@ -41,6 +41,14 @@ func trialTimes(run *results.Run) []float64 {
 			counted[arm] = append(counted[arm], t.Metrics[metric.RuntimeMS])
 		case t.Status == results.Warmup && warmup[arm] == 0 && !first:
 			warmup[arm] = t.Metrics[metric.RuntimeMS]
+		}
+	}
+	for _, launch := range run.Launches {
+		for i, check := range launch.Checks {
+			ms := float64(check.MS) / checkCost
+			if warmup[check.Arm] == 0 && (i > 0 || ms >= longJob) {
+				warmup[check.Arm] = ms
+			}
 		}
 	}
 	var known []float64
@@ -65,7 +73,7 @@ func (c clock) launchOverhead(run *results.Run) float64 {
 	// A failed step may have taken any time, and later steps none.
 	troubled := map[int]bool{}
 	for _, t := range run.Trials {
-		if t.Status == results.Failed || t.Status == results.Timeout || t.Status == results.Disturbed {
+		if t.Status == results.Failed || t.Status == results.Timeout || t.Status == results.Disturbed && run.Style != results.Steered {
 			troubled[t.Launch] = true
 		}
 	}

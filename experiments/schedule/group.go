@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"skewlab/results"
+	"skewlab/results/stats"
 	"skewlab/results/verdict"
 )
 
@@ -16,19 +17,33 @@ type group struct {
 	shape
 }
 
-// shape is the number of times that a launch executes each arm.
-type shape struct{ warmups, blocks int }
+// shape is the number of times that a launch executes each arm. A check that comes first is one of its warm-ups.
+type shape struct {
+	warmups, blocks int
+	byBlocks        bool // its looks take their error from the blocks, so one launch can be enough
+}
 
 var (
-	coldShape = shape{0, 1}
-	// quick launches settle the differences that are too large to be warm-up.
-	quick = shape{3, 2}
+	coldShape = shape{0, 1, false}
+	// quick launches settle the differences that are too large to be warm-up or a launch's luck.
+	// One that is steered goes on from these blocks for as long as that pays.
+	quick      = shape{2, stats.FewestDF + 1, true}
+	quickFixed = shape{2, 6, true}
+	// quickApart is for arms with launches of their own, where each launch is one observation.
+	quickApart = shape{3, 2, false}
 	// thorough launches settle the rest.
-	thorough = shape{verdict.FullWarmup, verdict.FullBlocks}
+	thorough = shape{verdict.FullWarmup, verdict.FullBlocks, false}
 )
 
+// fewest is the number of launches that a verdict takes.
+func (sh shape) fewest() int {
+	if sh.byBlocks {
+		return 1
+	}
+	return verdict.MinLaunches
+}
+
 const (
-	mostQuick   = 6 // quick launches after which thorough ones are preferred
 	mostWarmups = 20
 	mostWasted  = 4 // launches that may bring an arm nothing before it is given up
 )
@@ -48,7 +63,8 @@ func (s *state) groups() []group {
 	var groups []group
 	index := map[key]int{}
 	for arm, st := range s.arms {
-		if !st.Valid || st.Baseline == arm || s.stalled(arm) || st.Unspent < 1e-9 || st.Settled && st.SaltLaunches == 0 {
+		done := st.SetAside || st.Settled && st.SaltLaunches == 0
+		if !st.Valid || st.Baseline == arm || s.stalled(arm) || st.Unspent < 1e-9 || done {
 			continue
 		}
 		k := key{with: s.run.Arms[arm].Startup}
@@ -75,15 +91,21 @@ func (s *state) plan(all group, budget float64) group {
 	fits := func(g group, launches int) bool {
 		return slack*s.cost(g)*float64(max(launches-s.launches(g), 1)) <= budget
 	}
-	warmups, saltLaunches := 0, 0
+	warmups, blocks, saltLaunches := 0, 0, 0
 	for _, arm := range all.arms {
-		warmups, saltLaunches = max(warmups, s.arms[arm].Warmups), max(saltLaunches, s.arms[arm].SaltLaunches)
+		st := s.arms[arm]
+		warmups, blocks = max(warmups, st.Warmups), max(blocks, st.BestBlocks)
+		saltLaunches = max(saltLaunches, st.SaltLaunches)
 	}
 	// shaped is the open arms in a shape. The settled salt factors join them, if the budget can show which is best.
 	shaped := func(sh shape) group {
 		all.shape, open.shape = sh, sh
 		if saltLaunches > 0 && fits(all, saltLaunches) {
 			return all
+		}
+		// Too few launches would give wide intervals, however many blocks each had.
+		for open.blocks > thorough.blocks && !fits(open, 2*verdict.MinLaunches) {
+			open.blocks--
 		}
 		return open
 	}
@@ -95,14 +117,14 @@ func (s *state) plan(all group, budget float64) group {
 	}
 	if warmups >= thorough.warmups {
 		drifting := some(func(st verdict.Standing) bool { return st.Drifting })
-		longer := shaped(shape{2 * warmups, thorough.blocks})
+		longer := shaped(shape{2 * warmups, blocks, false})
 		if drifting && longer.warmups <= mostWarmups && fits(longer, 2*verdict.MinLaunches) {
 			return longer
 		}
-		return shaped(shape{warmups, thorough.blocks})
+		return shaped(shape{warmups, blocks, false})
 	}
 	promising := some(func(st verdict.Standing) bool {
-		return st.Launches == 0 || st.Lead > verdict.ClearLead && st.Launches < mostQuick
+		return st.Launches == 0 || st.Lead > verdict.ClearLead && st.Launches < verdict.MostQuick
 	})
 	hopeful := some(func(st verdict.Standing) bool { return st.Lead > 0 })
 	// A quick series that may yet succeed is given up only for a thorough one of some length.
@@ -110,11 +132,18 @@ func (s *state) plan(all group, budget float64) group {
 	if hopeful {
 		wanted *= 2
 	}
-	g := shaped(thorough)
+	g := shaped(shape{thorough.warmups, blocks, false})
 	if !promising && len(g.arms) > 0 && fits(g, wanted) {
 		return g
 	}
-	open.shape = quick
+	switch {
+	case all.apart || warmups == quickApart.warmups: // a series goes on as it began
+		open.shape = quickApart
+	case s.run.Style == results.Steered:
+		open.shape = quick
+	default:
+		open.shape = quickFixed
+	}
 	// Launches of the control alone still narrow the noise floor, which is all that it is for.
 	onlyControl := len(s.arms) == 2 && s.run.Arms[1].Name == results.Control
 	if !hopeful && !onlyControl && s.launches(open) >= verdict.MinLaunches {

@@ -33,7 +33,7 @@ func Next(run *results.Run) (next *results.Launch, stop string) {
 	slices.SortStableFunc(affordable, func(a, b group) int { return a.turns - b.turns })
 	for _, g := range affordable {
 		// A launch that was wholly disturbed is made again. One that counts in part has its lost blocks made up.
-		if !g.apart && s.lostBlocks() > 0 && s.lastCounted() {
+		if !g.apart && s.lostBlocks() > 0 && s.lastCounted() && run.Style != results.Steered {
 			g.blocks += min(s.lostBlocks(), g.blocks)
 		}
 		// A smaller last launch is worth more than time left over.
@@ -58,24 +58,48 @@ func Remaining(run *results.Run) time.Duration {
 	return duration(max(s.left, 0))
 }
 
-// Cost is the least that a first verdict on every arm takes.
-func Cost(run *results.Run) (launches, executions int) {
-	s := newState(&results.Run{Arms: run.Arms, Measure: run.Measure})
+// Least is the least that a first verdict on every arm takes.
+type Least struct {
+	Launches, Executions int
+	ByArm                []int // the executions
+}
+
+// Cost gives the Least of a run that has yet to start.
+func Cost(run *results.Run) Least {
+	s := newState(&results.Run{Arms: run.Arms, Measure: run.Measure, Style: run.Style})
+	least := Least{ByArm: make([]int, len(run.Arms))}
+	add := func(arm, executions int) {
+		least.ByArm[arm], least.Executions = least.ByArm[arm]+executions, least.Executions+executions
+	}
 	if s.probing {
-		launches, executions, s.probing, s.cold = 1, 1, false, false
+		least.Launches, s.probing, s.cold = 1, false, false
+		add(0, 1)
 	}
 	for _, g := range s.groups() {
-		for range verdict.MinLaunches {
-			for _, launch := range s.round(g) {
-				launches++
-				executions += len(launch.Steps)
-				for _, step := range launch.Steps {
-					s.arms[step.Arm].ChecksDue = 0
+		for rounds := 0; rounds < g.fewest(); {
+			round := s.round(g)
+			for _, launch := range round {
+				least.Launches++
+				steps := launch.Steps
+				if c := launch.Course; c != nil {
+					steps = s.checks(c.Arms)
+					for _, arm := range c.Arms {
+						add(arm, max(0, c.Warmups-min(s.arms[arm].ChecksDue, 1))+c.Blocks)
+					}
 				}
+				for _, step := range steps {
+					add(step.Arm, 1)
+					if step.Kind == results.CheckStep {
+						s.arms[step.Arm].ChecksDue = 0
+					}
+				}
+			}
+			if measures(&round[0]) {
+				rounds++
 			}
 		}
 	}
-	return launches, executions
+	return least
 }
 
 // slack is the room that a launch needs beyond its expected time.
@@ -83,12 +107,13 @@ const slack = 1.03
 
 // state is a run between two launches. Times are in milliseconds.
 type state struct {
-	run   *results.Run
-	arms  []verdict.Standing
-	turns []int // how many launches ran each arm to its end
-	clock clock
-	left  float64
-	cold  bool
+	run       *results.Run
+	arms      []verdict.Standing
+	baselines []int
+	turns     []int // how many launches ran each arm to its end
+	clock     clock
+	left      float64
+	cold      bool
 	// disturbed holds the trials of the last launch that must be run again.
 	disturbed []results.Trial
 	probing   bool // one cold trial is to show whether the job is long
@@ -101,10 +126,17 @@ const (
 	probeBudget = 5 * 60_000
 )
 
-func newState(run *results.Run) *state {
+func newState(run *results.Run) *state { return stateOf(run, verdict.Standings(run)) }
+
+func stateOf(run *results.Run, standings []verdict.Standing) *state {
 	s := &state{
-		run: run, arms: verdict.Standings(run), turns: make([]int, len(run.Arms)),
+		run: run, arms: standings, turns: make([]int, len(run.Arms)),
 		clock: newClock(run), left: float64(run.Measure.BudgetMS - run.SpentMS()),
+	}
+	for arm, st := range standings {
+		if st.Baseline == arm {
+			s.baselines = append(s.baselines, arm)
+		}
 	}
 	counted := make([]int, len(run.Arms))
 	wasDisturbed := map[int]bool{} // such a launch is no turn, since it says nothing of an arm
@@ -129,12 +161,30 @@ func newState(run *results.Run) *state {
 		s.cold = true
 	case "warm":
 	default:
-		ran := func(t results.Trial) bool { return t.Status == results.OK || t.Status == results.Warmup }
-		first := slices.IndexFunc(run.Trials, ran)
-		s.probing = first < 0 && run.Measure.BudgetMS > probeBudget
-		s.cold = s.probing || first >= 0 && run.Trials[first].Metrics[metric.RuntimeMS] >= longJob
+		first := firstMS(run)
+		checksFirst := slices.ContainsFunc(standings, func(st verdict.Standing) bool { return st.ChecksDue > 0 })
+		s.probing = first == 0 && run.Measure.BudgetMS > probeBudget && !checksFirst
+		s.cold = s.probing || first >= longJob
 	}
 	return s
+}
+
+// firstMS is how long the job took when it first ran, or 0 if it has not.
+func firstMS(run *results.Run) float64 {
+	ran := func(t results.Trial) bool { return t.Status == results.OK || t.Status == results.Warmup }
+	trial := slices.IndexFunc(run.Trials, ran)
+	for _, launch := range run.Launches {
+		if trial >= 0 && run.Trials[trial].Launch < launch.Number {
+			break
+		}
+		if len(launch.Checks) > 0 && launch.Checks[0].MS > 0 && launch.Steps[0].Kind == results.CheckStep {
+			return float64(launch.Checks[0].MS) / checkCost
+		}
+	}
+	if trial < 0 {
+		return 0
+	}
+	return run.Trials[trial].Metrics[metric.RuntimeMS]
 }
 
 // queue is what is left of the round that the last launch belongs to.
@@ -199,13 +249,21 @@ func (s *state) affordable(groups []group) []group {
 
 // smaller takes a block from a group or, with one left, the arm that is furthest from a verdict.
 func (s *state) smaller(g group) group {
-	if g.blocks > 1 {
+	if g.blocks > g.fewestBlocks() {
 		g.blocks--
 		return g
 	}
 	least := slices.MinFunc(g.arms, func(a, b int) int { return cmp.Compare(s.lead(a), s.lead(b)) })
 	g.arms = slices.DeleteFunc(slices.Clone(g.arms), func(arm int) bool { return arm == least })
 	return g
+}
+
+// fewestBlocks is what a launch needs for its look.
+func (sh shape) fewestBlocks() int {
+	if sh.byBlocks {
+		return quick.blocks
+	}
+	return 1
 }
 
 // lead is how near an arm is to a verdict. One that has its verdict comes last.
@@ -216,11 +274,11 @@ func (s *state) lead(arm int) float64 {
 	return s.arms[arm].Lead
 }
 
-// leastCost is the time to a group's next possible look, with one block a launch. Once all its
+// leastCost is the time to a group's next possible look, with the fewest blocks. Once all its
 // arms have had a look, one with a clear lead may go on alone.
 func (s *state) leastCost(g group) float64 {
-	due := verdict.MinLaunches - s.launches(g)
-	g.blocks = 1
+	due := g.fewest() - s.launches(g)
+	g.blocks = g.fewestBlocks()
 	for due <= 0 && len(g.arms) > 1 && s.clearLeads(g) > 0 {
 		g = s.smaller(g)
 	}
@@ -237,13 +295,13 @@ func (s *state) clearLeads(g group) int {
 	return n
 }
 
-// roundsIn is how many rounds of every group fit in some time. The last has one block, and half of
+// roundsIn is how many rounds of every group fit in some time. The last has the fewest blocks, and half of
 // the arms with a clear lead are expected to be settled by then.
 func (s *state) roundsIn(ms float64, groups []group) int {
 	whole, last := 0.0, 0.0
 	for _, g := range groups {
 		whole += s.cost(g)
-		g.blocks = 1
+		g.blocks = g.fewestBlocks()
 		for range s.clearLeads(g) / 2 {
 			g = s.smaller(g)
 		}
@@ -254,13 +312,16 @@ func (s *state) roundsIn(ms float64, groups []group) int {
 
 // finished says why no arm is worth another launch.
 func (s *state) finished() string {
-	valid, open, stalled := 0, 0, 0
+	valid, open, stalled, aside := 0, 0, 0, 0
 	for arm, st := range s.arms {
 		if st.Valid && st.Baseline != arm {
 			valid++
-			if s.stalled(arm) {
+			switch {
+			case st.SetAside:
+				aside++
+			case s.stalled(arm):
 				stalled++
-			} else if !st.Settled {
+			case !st.Settled:
 				open++
 			}
 		}
@@ -273,6 +334,8 @@ func (s *state) finished() string {
 	case open > 0:
 		return "the differences still open are small enough to be warm-up, " +
 			"and the budget left is too short for longer launches"
+	case aside > 0:
+		return "every arm is settled or set aside"
 	}
 	return "every arm is settled"
 }
@@ -280,7 +343,7 @@ func (s *state) finished() string {
 func (s *state) outOfBudget(groups []group) string {
 	needed, looked := float64(s.run.Measure.BudgetMS)-s.left, false
 	for _, g := range groups {
-		needed += slack * s.cost(g) * float64(max(verdict.MinLaunches-s.launches(g), 0))
+		needed += slack * s.cost(g) * float64(max(g.fewest()-s.launches(g), 1))
 	}
 	for _, st := range s.arms {
 		looked = looked || st.Settled || st.Launches >= verdict.MinLaunches || st.Launches > 0 && st.Unspent < 1
@@ -290,8 +353,7 @@ func (s *state) outOfBudget(groups []group) string {
 	}
 	tooSmall := fmt.Sprintf("the budget of %s is too small for any verdict", duration(float64(s.run.Measure.BudgetMS)))
 	if slices.Max(s.clock.trial) == 0 {
-		return fmt.Sprintf("%s; it ended before a trial could be timed, and a verdict takes %d launches", tooSmall,
-			verdict.MinLaunches)
+		return tooSmall + "; it ended before a trial could be timed"
 	}
 	roundedUp := (duration(needed) + 10*time.Second).Truncate(10 * time.Second)
 	return fmt.Sprintf("%s; the first would take a budget of about %s", tooSmall, roundedUp)

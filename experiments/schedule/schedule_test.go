@@ -45,6 +45,7 @@ func count(launches []results.Launch, arm int, kind results.StepKind) int {
 
 func TestNextIsPureAndSeeded(t *testing.T) {
 	run := newRun(6, 0.05, time.Hour)
+	run.Style, run.Measure.Check = results.Fixed, false
 	first, _ := schedule.Next(run)
 	again, _ := schedule.Next(run)
 	run.Measure.Seed++
@@ -58,7 +59,8 @@ func TestCostIsWhatTheClearestRunTakes(t *testing.T) {
 	for _, mode := range []string{"warm", "cold", "auto"} {
 		run := newRun(3, 0.05, time.Hour)
 		run.Measure.Mode, run.Arms[0].Repeatable, run.Arms[2].Startup = mode, false, 1
-		launches, executions := schedule.Cost(run)
+		least := schedule.Cost(run)
+		launches, executions := least.Launches, least.Executions
 		w := quiet(1000, 100, 100)
 		w.noise = lognormal(0.001)
 		stop := w.runToEnd(run, 1)
@@ -158,7 +160,7 @@ func TestAutoRunsOnlyLongJobsCold(t *testing.T) {
 }
 
 func TestTooSmallABudgetSaysWhatItWouldTake(t *testing.T) {
-	run, w := newRun(2, 0.05, 90*time.Second), quiet(8000, 2000)
+	run, w := newRun(2, 0.05, 40*time.Second), quiet(8000, 2000)
 	stop := w.runToEnd(run, 1)
 	_, wanted, _ := strings.Cut(stop, "too small for any verdict; the first would take a budget of about ")
 	budget, err := time.ParseDuration(wanted)
@@ -286,22 +288,32 @@ func TestDisturbedBlocksAreRunAgain(t *testing.T) {
 	for _, mode := range []string{"warm", "cold"} {
 		run, w := newRun(2, 0.05, time.Hour), quiet(1000, 500)
 		run.Measure.Mode = mode
-		// Five whole launches are more than an arm's patience. In the sixth, warm, only the last block suffers.
-		w.crowded = func(launch, step int) bool { return launch <= 5 || launch == 6 && step == 9 }
+		// Five whole launches are more than an arm's patience.
+		w.crowded = func(launch, _ int) bool { return launch <= 5 }
 		stop := w.runToEnd(run, 1)
 		if stop != "every arm is settled" {
 			t.Errorf("%s: stopped because %s", mode, stop)
 		}
 		wantVerdicts(t, run, verdict.Better)
-		if blocks := count(run.Launches[6:7], 0, results.MeasureStep); mode == "warm" && blocks != 3 {
-			t.Errorf("the launch after a lost block has %d", blocks)
-		}
+	}
+}
+
+func TestAClusterMakesUpALostBlockInItsNextLaunch(t *testing.T) {
+	secondLaunch := func(lostStep int) (blocks int) {
+		run, w := newRun(2, 0.05, time.Hour), quiet(1000, 850)
+		run.Style, run.Measure.Check, run.Measure.Mode = results.Fixed, false, "warm"
+		w.crowded = func(launch, step int) bool { return launch == 1 && step == lostStep }
+		w.runToEnd(run, 1)
+		return count(run.Launches[1:2], 0, results.MeasureStep)
+	}
+	if calm, after := secondLaunch(-1), secondLaunch(9); after != calm+1 {
+		t.Errorf("the launch after a lost block has %d blocks, and else %d", after, calm)
 	}
 }
 
 func TestTheLaunchThatMadeTheArchiveDoesNotEndARunThatFits(t *testing.T) {
-	run := newRun(2, 0.05, 115*time.Second)
-	w := quiet(1000, 500)
+	run := newRun(2, 0.05, 100*time.Second)
+	w := quiet(1000, 850)
 	w.launchMS = 40_000
 	stop := w.runToEnd(run, 1)
 	if len(run.Launches) != 1 {

@@ -132,6 +132,12 @@ func verySlowWarming(execution int) float64 {
 	return fastWarming(execution) * (1 + 0.25*math.Exp(-float64(execution)/4))
 }
 
+// measuredLuck is the standard deviation of a ratio between launches, as `scripts/bench luck` found it.
+const measuredLuck = 0.045
+
+// inBursts holds for a third of the time.
+func inBursts(nowMS float64) bool { return math.Mod(nowMS, 30_000) > 20_000 }
+
 var hazards = []struct {
 	name string
 	world
@@ -146,6 +152,19 @@ var hazards = []struct {
 	}}},
 	{"autocorrelated", world{noise: autocorrelated(0.1)}},
 	{"arm-by-launch 3%", world{noise: armByLaunch(0.03, 0.02)}},
+	{"luck as measured", world{noise: armByLaunch(measuredLuck/math.Sqrt2, 0.08)}},
+	{"twice the luck, 2%", world{noise: armByLaunch(2*measuredLuck/math.Sqrt2, 0.02)}},
+	{"twice the luck, 8%", world{noise: armByLaunch(2*measuredLuck/math.Sqrt2, 0.08)}},
+	{"bursts that are noticed", world{noise: lognormal(0.05), busy: inBursts}},
+	{"bursts that are not", world{noise: func(r *rand.Rand) slowdown {
+		offset := 30_000 * r.Float64()
+		return func(_, _ int, now float64) float64 {
+			if inBursts(now + offset) {
+				return math.Log(2 + r.Float64())
+			}
+			return 0.05 * r.NormFloat64()
+		}
+	}}},
 	{"one arm 4x noisier", world{noise: func(r *rand.Rand) slowdown {
 		return func(arm, _ int, _ float64) float64 {
 			if arm == 1 {
@@ -169,6 +188,9 @@ var hazards = []struct {
 	{"arms warm very slowly 2%", world{noise: lognormal(0.02), warming: warmsSlowly(isArm, verySlowWarming)}},
 	{"arms warm very slowly 5%", world{noise: lognormal(0.05), warming: warmsSlowly(isArm, verySlowWarming)}},
 	{"baseline warms very slowly 10%", world{noise: lognormal(0.1), warming: warmsSlowly(isBaseline, verySlowWarming)}},
+	{"baseline warms very slowly, with luck", world{
+		noise: armByLaunch(measuredLuck/math.Sqrt2, 0.05), warming: warmsSlowly(isBaseline, verySlowWarming),
+	}},
 	{"arms warm in a straight line 5%", world{noise: lognormal(0.05), warming: warmsSlowly(isArm, func(execution int) float64 {
 		return fastWarming(execution) * (1 + max(0, 0.2-0.02*float64(execution)))
 	})}},
@@ -200,18 +222,22 @@ func TestNoEffectGivesNoVerdict(t *testing.T) {
 	}
 }
 
-// A short budget leaves only quick launches, whose warm-up is far from over.
-func TestShortBudgetsAreNotFooledByWarmup(t *testing.T) {
-	for _, arms := range []int{2, 8} {
-		for _, h := range hazards[len(hazards)-7:] {
-			t.Run(fmt.Sprintf("%d arms/%s", arms, h.name), func(t *testing.T) {
-				t.Parallel()
-				y := simulate(runCount(200), func() (*results.Run, world) {
-					return newRun(arms, 0, budgetFor(3, arms)), h.with(arms, 1)
+// A short budget leaves only quick launches, whose warm-up is far from over, and which may stop after any block.
+func TestShortBudgetsGiveNoFalseVerdict(t *testing.T) {
+	for name, style := range map[string]results.Style{"steered": results.Steered, "fixed": results.Fixed} {
+		for _, arms := range []int{2, 8} {
+			for _, h := range hazards {
+				t.Run(fmt.Sprintf("%s/%d arms/%s", name, arms, h.name), func(t *testing.T) {
+					t.Parallel()
+					y := simulate(runCount(64), func() (*results.Run, world) {
+						run := newRun(arms, 0, budgetFor(3, arms))
+						run.Style = style
+						return run, h.with(arms, 1)
+					})
+					t.Logf("false %.1f%%, covered %.1f%%", percent(y.wrong, y.runs), percent(y.covered, y.intervals))
+					y.holds(t)
 				})
-				t.Logf("false %.1f%%, covered %.1f%%", percent(y.wrong, y.runs), percent(y.covered, y.intervals))
-				y.holds(t)
-			})
+			}
 		}
 	}
 }
@@ -314,49 +340,57 @@ func TestLaunchesOfTheirOwnKeepTheErrorRate(t *testing.T) {
 	}
 }
 
-func TestSaltFactorSettlesWithinItsBudget(t *testing.T) {
+func TestTheDemoSettlesSoon(t *testing.T) {
 	for _, c := range []struct {
 		name    string
 		noise   noise
-		warming func(int) float64
+		busy    func(float64) bool
 		missed  float64
+		seconds float64 // at the median
 	}{
-		{"quiet", lognormal(0.02), fastWarming, 0.01},
-		{"quiet, arms warm slowly", lognormal(0.02), slowWarming, 0.01},
-		{"arm-by-launch 3%, arms warm slowly", armByLaunch(0.03, 0.03), slowWarming, 0.05},
-		// With more noise, four launches are too few to be sure of a verdict, but none may be false.
-		{"autocorrelated 15%, arms warm slowly", autocorrelated(0.15), slowWarming, 0.6},
-		{"lognormal 15%, arms warm slowly", lognormal(0.15), slowWarming, 0.89},
+		{"quiet", lognormal(0.02), nil, 0.01, 75},
+		{"luck as measured, 3%", armByLaunch(measuredLuck/math.Sqrt2, 0.03), nil, 0.01, 80},
+		{"luck as measured, 9%", armByLaunch(measuredLuck/math.Sqrt2, 0.09), nil, 0.05, 130},
+		{"luck as measured, 3%, in bursts", armByLaunch(measuredLuck/math.Sqrt2, 0.03), inBursts, 0.03, 130},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			runs := max(*runsFlag, 200) // with few, chance would excuse missing every time
-			y := simulate(runs, func() (*results.Run, world) { return saltFactor(210*time.Second, c.noise, c.warming) })
+			runs := max(*runsFlag, 100) // with few, chance would excuse missing every time
+			y := simulate(runs, func() (*results.Run, world) {
+				run, w := saltFactor(5*time.Minute, c.noise, slowWarming)
+				w.busy = c.busy
+				return run, w
+			})
 			t.Logf("salt=8 better %.1f%%, salt=32 %.1f%%, covered %.1f%%, median %.0f s, 90th percentile %.0f s",
 				percent(y.found[2], y.runs), percent(y.found[3], y.runs), percent(y.covered, y.intervals),
 				stats.Median(y.seconds), stats.Percentile(y.seconds, 90))
 			y.holds(t)
 			atMost(t, "salt=8 not found better", y.runs-y.found[2], y.runs, c.missed)
+			if stats.Median(y.seconds) > c.seconds {
+				t.Errorf("it took %.0f s, want at most %.0f", stats.Median(y.seconds), c.seconds)
+			}
 		})
 	}
 }
 
-// This models the bundled experiment on a fast machine.
-func TestSaltFactorOnAFastMachine(t *testing.T) {
-	for _, c := range []struct{ slower, noise, missed float64 }{{1, 0.05, 0.02}, {1.3, 0.05, 0.02}, {1, 0.08, 0.05},
-		{1.3, 0.08, 0.1}} {
-		y := simulate(runCount(200), func() (*results.Run, world) {
-			run, w := saltFactor(210*time.Second, lognormal(c.noise), curve(0.7, 0.26, 0.17, 0.07, 0.03))
-			w.ms, w.launchMS, w.gapMS, run.SetupMS = []float64{980, 680, 680, 680, 570}, 4500*c.slower, 120*c.slower, 5000
-			for arm := range w.ms {
-				w.ms[arm] *= c.slower
-			}
-			return run, w
-		})
-		t.Logf("%+v: salt=8 better %.1f%%, covered %.1f%%, mean %.0f s, median %.0f s, 90th percentile %.0f s", c,
-			percent(y.found[2], y.runs),
-			percent(y.covered, y.intervals), stats.Mean(y.seconds), stats.Median(y.seconds), stats.Percentile(y.seconds, 90))
-		y.holds(t)
-		atMost(t, "salt=8 not found better", y.runs-y.found[2], y.runs, c.missed)
+func TestOneWinnerAmongTwentyArms(t *testing.T) {
+	for _, sd := range []float64{0.03, 0.08} {
+		with := func(arms int) tally {
+			return simulate(max(*runsFlag, 40), func() (*results.Run, world) {
+				run := newRun(arms, 0.05, time.Hour)
+				w := world{noise: armByLaunch(measuredLuck/math.Sqrt2, sd), warming: warmsSlowly(isArm, fastWarming)}.with(arms, 1)
+				run.Measure.Screen, w.ms[arms-1] = true, 700
+				return run, w
+			})
+		}
+		two, twenty := with(2), with(20)
+		cost := stats.Median(twenty.seconds) / stats.Median(two.seconds)
+		t.Logf("noise %g: found %.1f%%, false %.1f%%, median %.0f s, %.1fx two arms", sd, percent(twenty.found[19], twenty.runs),
+			percent(twenty.wrong, twenty.runs), stats.Median(twenty.seconds), cost)
+		twenty.holds(t)
+		atMost(t, "winners missed", twenty.runs-twenty.found[19], twenty.runs, 0.01)
+		if cost > 4.5 {
+			t.Errorf("twenty arms cost %.1f times as much as two", cost)
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"skewlab/internal/testfiles"
 	"skewlab/results"
 	"skewlab/results/metric"
+	"skewlab/results/verdict"
 )
 
 // world stands in for Spark: it carries out launches as the runner does, with known true speeds.
@@ -24,6 +25,7 @@ type world struct {
 	fails    func(arm int) bool           // its steps fail
 	rows     func(arm int) int64          // the row count that a check gives
 	crowded  func(launch, step int) bool  // that trial is disturbed
+	busy     func(nowMS float64) bool     // other work slows the step, and is noticed
 	stopAt   func(launch int) (steps int) // cut a launch after this many steps, if not 0
 }
 
@@ -56,7 +58,7 @@ func newRun(arms int, threshold float64, budget time.Duration) *results.Run {
 	run := &results.Run{Measure: results.Measure{
 		Threshold: threshold, Alpha: 0.05, Objective: metric.RuntimeMS, BudgetMS: budget.Milliseconds(),
 		Mode: "warm", Check: true,
-	}}
+	}, Style: results.Steered}
 	run.Arms = []results.Arm{{Name: results.Baseline, Repeatable: true}}
 	for i := 1; i < arms; i++ {
 		run.Arms = append(run.Arms, results.Arm{Name: fmt.Sprintf("x=%d", i)})
@@ -72,7 +74,7 @@ func saltFactor(budget time.Duration, n noise, armWarming func(int) float64) (*r
 		run.Arms[i+1] = results.Arm{Name: "salt=" + factor, Variable: "salt", Value: factor}
 	}
 	run.Arms[4].Name = "aqe=skew-join"
-	return run, world{ms: []float64{1600, 1050, 1100, 1200, 940}, noise: n, launchMS: 9000,
+	return run, world{ms: []float64{1600, 1150, 1130, 1150, 980}, noise: n, launchMS: 9000,
 		warming: warmsSlowly(isArm, armWarming)}
 }
 
@@ -98,7 +100,17 @@ func (w world) watch(run *results.Run, seed uint64, after func()) string {
 		start := now
 		now += w.launchMS * (1 + 0.05*r.NormFloat64())
 		executions, failed := make([]int, len(run.Arms)), make([]bool, len(run.Arms))
-		for i, step := range launch.Steps {
+		var trials []results.Trial
+		for i := 0; ; i++ {
+			if i == len(launch.Steps) && launch.Course != nil {
+				launch.WallMS = int64(now - start)
+				with := run.With(launch, trials)
+				launch.Steps = append(launch.Steps, schedule.More(with, verdict.Standings(with))...)
+			}
+			if i == len(launch.Steps) {
+				break
+			}
+			step := launch.Steps[i]
 			arm := step.Arm
 			if w.stopAt != nil && i > 0 && i == w.stopAt(launch.Number) {
 				launch.Cut = "interrupted"
@@ -110,6 +122,10 @@ func (w world) watch(run *results.Run, seed uint64, after func()) string {
 			ms := w.ms[arm] * math.Exp(slowed(arm, launch.Number, now))
 			if w.warming != nil {
 				ms *= w.warming(arm, executions[arm])
+			}
+			busy := w.busy != nil && w.busy(now)
+			if busy {
+				ms *= 2 + r.Float64()
 			}
 			executions[arm]++
 			if step.Kind == results.CheckStep {
@@ -130,7 +146,7 @@ func (w world) watch(run *results.Run, seed uint64, after func()) string {
 				if w.rows != nil {
 					sum = testfiles.Checksum(w.rows(arm), 0)
 				}
-				launch.Checks = append(launch.Checks, results.Check{Arm: arm, Checksum: sum})
+				launch.Checks = append(launch.Checks, results.Check{Arm: arm, Checksum: sum, MS: int64(ms)})
 				continue
 			default:
 				t.Metrics = map[string]float64{metric.RuntimeMS: math.Round(ms)}
@@ -139,16 +155,17 @@ func (w world) watch(run *results.Run, seed uint64, after func()) string {
 					t.Metrics[metric.GCMS] = math.Round(20 * r.ExpFloat64())
 					t.Metrics[metric.ShuffleWriteBytes] = float64(1_800_000 + 40_000*arm*arm)
 				}
+				if busy || w.crowded != nil && w.crowded(launch.Number, i) {
+					t.Status, t.Reason, t.Metrics[metric.RuntimeMS] = results.Disturbed, "other work", 9*ms
+				}
 				if step.Kind == results.WarmupStep {
 					t.Status = results.Warmup
-				} else if w.crowded != nil && w.crowded(launch.Number, i) {
-					t.Status, t.Metrics[metric.RuntimeMS] = results.Disturbed, 9*ms
 				}
 			}
-			run.Trials = append(run.Trials, t)
+			trials = append(trials, t)
 		}
 		launch.WallMS = int64(math.Ceil(now - start))
-		run.Launches = append(run.Launches, *launch)
+		*run = *run.With(launch, trials)
 		after()
 	}
 }

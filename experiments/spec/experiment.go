@@ -50,6 +50,7 @@ type Measure struct {
 	Timeout   input.Duration `yaml:"timeout"`
 	Mode      string         `yaml:"mode" enum:"auto,warm,cold"`
 	Check     bool           `yaml:"check"`
+	Screen    bool           `yaml:"screen"`
 	Control   bool           `yaml:"control"`
 	Seed      int64          `yaml:"seed"`
 }
@@ -64,7 +65,7 @@ var Objectives = []string{
 func defaultMeasure() Measure {
 	return Measure{
 		Threshold: results.DefaultThreshold, Alpha: results.DefaultAlpha, Objective: metric.RuntimeMS,
-		Budget: input.Duration(time.Hour), Mode: "auto", Check: true,
+		Budget: input.Duration(time.Hour), Mode: "auto", Check: true, Screen: true,
 	}
 }
 
@@ -87,7 +88,7 @@ func (m *Measure) Record() results.Measure {
 	return results.Measure{
 		Threshold: float64(m.Threshold), Alpha: float64(m.Alpha), Objective: m.Objective,
 		BudgetMS: time.Duration(m.Budget).Milliseconds(), TimeoutMS: time.Duration(m.Timeout).Milliseconds(),
-		Mode: m.Mode, Check: m.Check, Seed: m.Seed,
+		Mode: m.Mode, Check: m.Check, Screen: m.Screen, Seed: m.Seed,
 	}
 }
 

@@ -33,7 +33,13 @@ func ReadLaunch(dir string, launch int) (*App, error) {
 func (a *App) Trial(run *results.Run, launch results.Launch, step results.Step) (*App, error) {
 	// An arm without SQL runs a user's application, so its trial is the whole log.
 	if len(run.Arms[step.Arm].SQL) > 0 {
-		a = a.Group(results.StepGroup(slices.Index(launch.Steps, step)))
+		index := -1
+		for i, other := range launch.Steps {
+			if other == step { // a disturbed trial is repeated, so the last one counts
+				index = i
+			}
+		}
+		a = a.Group(results.StepGroup(index))
 	}
 	// A log that breaks off after this trial still holds all of it.
 	_, ended := a.Metrics()[metric.RuntimeMS]

@@ -27,15 +27,38 @@ func (a answer) String() string { return strings.TrimSpace(a.lead + " " + a.rest
 
 func (s *section) answer(r *verdict.Report) answer {
 	c, reason := s.chosen(), s.advice.Reason
+	rest := func(first string) string {
+		return strings.Join(strings.Fields(first+" "+furtherAdvice(reason)+" "+busyText(r.Machine)), " ")
+	}
 	switch {
 	case !s.valid():
 		const lead = "There is no answer: the baseline is invalid, so nothing could be compared with it."
 		return answer{lead, "", document.Invalid}
+	case reason.Kept == verdict.SomeOpen:
+		return answer{noAnswerYet + ": " + whyKept(reason) + ".", rest(timeNeeded(r)), document.Inconclusive}
 	case c == nil:
-		return answer{"Keep the baseline: " + whyKept(reason) + ".", furtherAdvice(reason), document.Same}
+		return answer{"Keep the baseline: " + whyKept(reason) + ".", rest(""), document.Same}
 	}
 	lead := fmt.Sprintf("Use %s: %s (%s)", c.Arm, objectiveText(c.Summary), certainty(r, c.Metrics[r.Objective]))
-	return answer{lead + tradeText(c.Summary) + noCost(r, c) + caveat(c) + ".", furtherAdvice(reason), document.Better}
+	return answer{lead + tradeText(c.Summary) + noCost(r, c) + caveat(c) + ".", rest(""), document.Better}
+}
+
+const noAnswerYet = "No answer yet"
+
+func timeNeeded(r *verdict.Report) string {
+	if r.MoreBudgetMS == 0 {
+		return ""
+	}
+	return "A verdict should take about " + budget(r.MoreBudgetMS) + " more."
+}
+
+// busyText warns where other work kept a tenth of the cores or more.
+func busyText(m *results.Machine) string {
+	if m == nil || m.FreeCores > 0.9*float64(m.Cores) {
+		return ""
+	}
+	return fmt.Sprintf("The machine was busy: on average only %.1f of its %d cores were free for Spark. "+
+		"That hides some of what a cure for skew gains.", m.FreeCores, m.Cores)
 }
 
 // certainty bounds a gain in the terms in which the summary gives it.
@@ -78,6 +101,9 @@ func overall(r *verdict.Report, cells []*section) answer {
 			advice, a.tone = "use "+c.Arm+caveat(c), document.Better
 		} else if s.valid() {
 			advice = "keep the " + results.Baseline
+			if s.advice.Reason.Kept == verdict.SomeOpen {
+				advice = "there is no answer yet"
+			}
 			if a.tone == document.Invalid {
 				a.tone = document.Same
 			}
@@ -88,7 +114,6 @@ func overall(r *verdict.Report, cells []*section) answer {
 		groups[advice] = append(groups[advice], s)
 	}
 	var clauses, effects []string
-	var unsettled string
 	for _, advice := range order {
 		var places []string
 		for _, s := range groups[advice] {
@@ -97,23 +122,24 @@ func overall(r *verdict.Report, cells []*section) answer {
 		clauses = append(clauses, "with "+format.List(places, 3)+", "+advice)
 		if c := groups[advice][0].chosen(); c != nil {
 			effects = append(effects, fmt.Sprintf("Where it is recommended, %s %s.", c.Arm, effect(r, groups[advice])))
-		} else if slices.ContainsFunc(groups[advice], func(s *section) bool { return s.open(r.Objective) }) {
-			unsettled = ", since no arm has been shown better, though some are still open"
-			effects = append(effects, "Where the baseline is kept, some arms are still open.")
 		}
 	}
 	variables := english.WordSeries(cellVariables(cells), "and")
 	switch {
 	case len(order) == 1 && a.tone == document.Better:
 		a.lead = fmt.Sprintf("With each %s that was tried, %s: it %s.", variables, order[0], effect(r, cells))
+	case len(order) == 1 && cells[0].advice.Reason.Kept == verdict.SomeOpen:
+		a.lead = fmt.Sprintf("%s: with each %s that was tried, some arms are still open.", noAnswerYet, variables)
+		a.rest, a.tone = timeNeeded(r), document.Inconclusive
 	case len(order) == 1:
-		a.lead = fmt.Sprintf("With each %s that was tried, %s%s.", variables, order[0], unsettled)
+		a.lead = fmt.Sprintf("With each %s that was tried, %s.", variables, order[0])
 	case len(order) > 3:
 		a.lead = fmt.Sprintf("The advice differs by %s: the %d cells have %d answers.", variables, len(cells), len(order))
 	default:
 		a.lead = fmt.Sprintf("The advice differs by %s: %s.", variables, strings.Join(clauses, "; "))
 		a.rest = strings.Join(effects, " ")
 	}
+	a.rest = strings.TrimSpace(a.rest + " " + busyText(r.Machine))
 	return a
 }
 

@@ -98,7 +98,8 @@ func TestTheGridSaysWhereACureStartsToPay(t *testing.T) {
 	run := across(times, "80%", "5%", "40%", "10%")
 	formats := written(t, run, verdict.Analyze(run))
 	inEach(t, formats,
-		"The advice differs by share: with 80% and 40%, use salt=2 (results not compared); with 5% and 10%, keep the baseline.",
+		"The advice differs by share: with 80% and 40%, use salt=2 (results not compared); with 5%, keep the baseline; "+
+			"with 10%, there is no answer yet.",
 		"estimated 38% to 50% less runtime")
 	inEach(t, map[string]string{"markdown": formats["markdown"]}, "| share | 5% | 10% | 40% | 80% |",
 		"salt=2: shown better from 40% on; still open at 10%.")
@@ -110,8 +111,7 @@ func TestTheGridSaysWhereACureStartsToPay(t *testing.T) {
 	}
 
 	run = across(times, "5%", "10%")
-	inEach(t, written(t, run, verdict.Analyze(run)),
-		"keep the baseline, since no arm has been shown better, though some are still open.")
+	inEach(t, written(t, run, verdict.Analyze(run)), "with 5%, keep the baseline; with 10%, there is no answer yet.")
 
 	times["5%"], times["10%"], times["40%"] = 800, 800, 2400
 	run = across(times, "5%", "10%", "40%", "80%")

@@ -25,6 +25,7 @@ var fixedNotes = map[verdict.NoteKind]string{
 	verdict.Unpaired: "it shares no block with the baseline, " +
 		"so the change cannot be told from whatever else differed between their runs",
 	verdict.Drifting:       "it was still drifting against the baseline after its warm-ups",
+	verdict.SetAside:       "set aside without a verdict, for staying well behind another arm; name it with --arms to get one",
 	verdict.ControlDiffers: "it is the baseline again and yet differs from it, so distrust differences of this size",
 
 	verdict.NoCountedTrial:        "no trial of it has been counted",
@@ -213,10 +214,10 @@ func facts(r *verdict.Report) string {
 }
 
 func footer(r *verdict.Report, questionMarks bool) []string {
-	legend := fmt.Sprintf("Intervals are %s, widened for the number of arms and looks", format.Percent(1-r.Alpha))
+	legend := fmt.Sprintf("Intervals are %s, widened for testing several arms several times", format.Percent(1-r.Alpha))
 	biased := func(c verdict.Comparison) bool { return c.Metrics[r.Objective].WarmupBias != nil }
 	if slices.ContainsFunc(r.Comparisons, biased) {
-		legend += " and for warm-up"
+		legend += ", and for warm-up"
 	}
 	lines := []string{fmt.Sprintf("%s. Threshold: %s.", legend, format.Percent(r.Threshold))}
 	var last []string

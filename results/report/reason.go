@@ -79,7 +79,7 @@ func changeText(c verdict.Change) string {
 	return distance(*c.Ratio) + " more " + noun
 }
 
-// reasonText completes "Use ARM: " or "Keep the baseline: ".
+// reasonText completes "Use ARM: ", "Keep the baseline: " or "No answer yet: ".
 func reasonText(r verdict.Reason) string {
 	if r.Kept != verdict.NotKept {
 		return strings.TrimSpace(whyKept(r) + ". " + furtherAdvice(r))
@@ -98,8 +98,11 @@ func whyKept(r verdict.Reason) string {
 	case verdict.NoCandidate:
 		return "no valid arm could take its place"
 	case verdict.SomeOpen:
-		return fmt.Sprintf("no arm has been shown better, though %s %s still open",
-			list(r.Arms), english.PluralWord(len(r.Arms), "is", "are"))
+		if len(r.Leaders) > 0 {
+			return fmt.Sprintf("%s %s, but that may still be noise", list(leaderTexts(r.Leaders)),
+				english.PluralWord(len(r.Leaders), "leads", "lead"))
+		}
+		return fmt.Sprintf("no arm leads, and %s %s still open", list(r.Arms), english.PluralWord(len(r.Arms), "is", "are"))
 	}
 	text := "no valid arm is better"
 	if r.Kept == verdict.SomeSame { // for an upgrade, being no worse is the answer
@@ -114,6 +117,13 @@ func whyKept(r verdict.Reason) string {
 	return text
 }
 
+func leaderTexts(leaders []verdict.Leader) (texts []string) {
+	for _, l := range leaders {
+		texts = append(texts, fmt.Sprintf("%s (%s)", l.Arm, format.Change(l.Ratio)))
+	}
+	return texts
+}
+
 var againstSalt = map[verdict.AgainstSalt]string{
 	verdict.BaselineSaltCosts: "Do not salt: the baseline's salt costs more than it saves.",
 	verdict.SaltUnproven:      "Do not salt on this evidence: salt was not shown to help, though a gain is not ruled out.",
@@ -125,6 +135,13 @@ func furtherAdvice(r verdict.Reason) string {
 	var sentences []string
 	say := func(text string, args ...any) { sentences = append(sentences, fmt.Sprintf(text, args...)) }
 	salt, threshold := r.Salt, format.Percent(r.Threshold)
+	if len(r.Also) > 0 {
+		var texts []string
+		for _, c := range r.Also {
+			texts = append(texts, c.Arm+", "+objectiveText(c.Summary)+caveat(c))
+		}
+		say("Also better: %s. Each was tested alone, so the gains may not add up.", strings.Join(texts, "; "))
+	}
 	if len(r.Near) > 0 {
 		say("Its lead over %s is only an estimate.", list(r.Near))
 	}

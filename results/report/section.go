@@ -143,7 +143,7 @@ func (s *section) remarks(report *verdict.Report, dir string) []document.Line {
 			add(c.Arm, "", "", "the longest task shrank though the runtime was not shown better, "+
 				"so more cores may show a gain: try "+format.Shell("skewlab", "report", dir, "--project-cores", "N"))
 		}
-		if m := c.Metrics[report.Objective]; m.Verdict == verdict.Inconclusive {
+		if m := c.Metrics[report.Objective]; m.Verdict == verdict.Inconclusive && !c.SetAside {
 			add(c.Arm, "", "", whatWouldSettle(m))
 		}
 		if len(c.Changes) > 1 {

@@ -126,7 +126,7 @@ func TestARunWithNoTrials(t *testing.T) {
 	run := example(func(name string) string { return name })
 	run.Trials, run.Launches = nil, nil
 	got := text(t, run, Options{})
-	if !strings.Contains(got, "a verdict takes at least 3 more launches") || !strings.Contains(got, "Keep the baseline") {
+	if !strings.Contains(got, "a verdict takes at least 1 more launch") || !strings.Contains(got, "No answer yet: no arm leads") {
 		t.Error(got)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"skewlab/results"
 	"skewlab/results/metric"
+	"skewlab/results/stats"
 )
 
 // Analyze compares each arm with its baseline. A run without Launches is taken as trials that were
@@ -48,7 +49,7 @@ func (s *study) overview() (*Report, []string) {
 	r := &Report{
 		Version: 1, Name: run.Name, Spark: run.Spark, Stopped: run.Stopped, WallMS: run.SpentMS(),
 		Objective: s.objective, Threshold: run.Measure.Threshold, Alpha: s.alpha,
-		Comparisons: []Comparison{}, Usage: usage(run), Notes: Recorded(run.Notes...),
+		Comparisons: []Comparison{}, Usage: usage(run), Machine: machine(run), Notes: Recorded(run.Notes...),
 	}
 	launches, metrics := map[int]bool{}, map[string]bool{s.objective: true}
 	for _, launch := range run.Launches {
@@ -98,10 +99,10 @@ func (s *study) baseline(arm int, metrics []string) Baseline {
 	warmups := 0
 	for _, in := range r.launches {
 		if len(in.ok) > 0 && !s.imported() {
-			warmups = max(warmups, len(in.warmups))
+			warmups = max(warmups, in.warmth())
 		}
 	}
-	colder := func(in *launchTrials) bool { return len(in.warmups) < warmups }
+	colder := func(in *launchTrials) bool { return in.warmth() < warmups }
 	warmest := slices.DeleteFunc(slices.Clone(r.launches), colder)
 	for _, name := range metrics {
 		if values := valuesOf(warmest, name); len(values) > 0 && s.valid(arm) {
@@ -127,13 +128,16 @@ func (s *study) compare(arm int, metrics []string) (Comparison, judgement) {
 		}
 		return c, judgement{verdict: Invalid}
 	}
+	if r.setAside {
+		c.SetAside, c.Notes = true, append(c.Notes, Note{Kind: SetAside})
+	}
 	var objective judgement
 	for _, name := range metrics {
 		f := s.find(arm, name)
 		m := s.reported(f)
 		if name == s.objective {
 			objective = f
-			if !f.settled() {
+			if !f.settled() && !c.SetAside {
 				more := s.moreLaunches(arm)
 				m.MoreLaunches, m.MoreAtLeast = more.launches, more.atLeast
 			}
@@ -205,6 +209,21 @@ func usage(run *results.Run) *Usage {
 		u.MemoryMBSeconds += app.MemoryMBSeconds
 	}
 	return u
+}
+
+// machine averages what the counted trials had of this machine, if they ran on it.
+func machine(run *results.Run) *results.Machine {
+	var cores, free []float64
+	for _, launch := range run.Launches {
+		if m := launch.Machine; m != nil {
+			cores, free = append(cores, float64(m.Cores)), append(free, m.FreeCores)
+		}
+	}
+	if cores == nil {
+		return nil
+	}
+	all := slices.Max(cores) // an arm may have fewer
+	return &results.Machine{Cores: int(all), FreeCores: all * stats.Mean(free) / stats.Mean(cores)}
 }
 
 // hiddenGain says that an arm's longest task shrank and its runtime did not, as happens when a few

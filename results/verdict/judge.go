@@ -32,7 +32,7 @@ func (s *study) judge(x sample, alpha float64) judgement {
 			return f
 		}
 		f.alpha = alpha
-		f.lo, f.hi = x.Mean-reach(x.Estimate, x.bias.below, alpha), x.Mean+reach(x.Estimate, x.bias.above, alpha)
+		f.lo, f.hi = x.Mean-x.reach(x.bias.below, alpha), x.Mean+x.reach(x.bias.above, alpha)
 	}
 	lower, higher := Better, Worse
 	if x.moreIsBetter {

@@ -3,9 +3,11 @@ package verdict
 import (
 	"slices"
 	"sort"
+
+	"skewlab/results/stats"
 )
 
-// MinLaunches is the number of launches that the first look needs.
+// MinLaunches is the number of launches that the first look needs, unless it goes by blocks.
 const MinLaunches = 3
 
 // look is a judgement of the launches up to and including one.
@@ -21,11 +23,23 @@ func (s *study) eachLook(arm int, units []unit, visit func(look, []unit)) {
 	for _, l := range s.arms[arm].looks {
 		n := sort.Search(len(units), func(i int) bool { return units[i].launch() > l.launch })
 		start := seriesStart(units[:n])
-		if n > seen && n-start >= MinLaunches {
+		if n > seen && enough(units[start:n]) {
 			visit(l, units[start:n])
 			seen = n
 		}
 	}
+}
+
+// enough says that a series can be judged.
+func enough(series []unit) bool {
+	if !byBlocks(series) {
+		return len(series) >= MinLaunches
+	}
+	df := 0
+	for _, u := range series {
+		df += len(u.pairs) - 1
+	}
+	return df >= stats.FewestDF
 }
 
 // alphaAt is a look's error rate, with alpha divided among some arms.

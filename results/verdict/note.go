@@ -42,6 +42,7 @@ const (
 	CodeUnchecked   // it runs other code, and its result has a gap
 	Unpaired        // it shares no block with the baseline
 	Drifting
+	SetAside
 	ControlDiffers
 	NoiseFloor // with Noise
 

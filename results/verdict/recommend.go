@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"slices"
 
 	"skewlab/results"
@@ -8,14 +9,22 @@ import (
 
 // Reason says why a cell's arm, or its baseline, is recommended.
 type Reason struct {
-	Kept      Kept        // why the baseline is, unless an arm is
-	Arm       *Comparison // the recommended arm, or with AllWorse the only arm
-	Near      []string    // the arms over which its lead is only an estimate
-	Arms      []string    // those that Kept is about
-	Why       Note        // with SomeUntrusted, why the first was not checked; with NotJudged, the cause
-	Unchecked bool        // with SomeSame: the result of one of them was not checked
+	Kept      Kept          // why the baseline is, unless an arm is
+	Arm       *Comparison   // the recommended arm, or with AllWorse the only arm
+	Near      []string      // the arms over which its lead is only an estimate
+	Also      []*Comparison // the arms that were shown better too, and change something else
+	Arms      []string      // those that Kept is about
+	Leaders   []Leader      // with SomeOpen: those whose estimate is a gain past the threshold, the best first
+	Why       Note          // with SomeUntrusted, why the first was not checked; with NotJudged, the cause
+	Unchecked bool          // with SomeSame: the result of one of them was not checked
 	Threshold float64
 	Salt      SaltAdvice
+}
+
+// Leader is an arm without a verdict, and its estimate.
+type Leader struct {
+	Arm   string
+	Ratio float64
 }
 
 // Kept is a reason to keep the baseline.
@@ -106,6 +115,7 @@ func (s *study) recommend(baseline int, judged []judgement, compared []Compariso
 			chosen = salt.arm
 		}
 		reason = Reason{Arm: &compared[chosen], Near: s.near(chosen, arms, salt, judged)}
+		reason.Also = s.alsoBetter(chosen, arms, salt, judged, compared)
 	}
 	reason.Threshold = s.run.Measure.Threshold
 	reason.Salt = s.whetherToSalt(baseline, chosen, arms, judged)
@@ -116,6 +126,43 @@ func (s *study) recommend(baseline int, judged []judgement, compared []Compariso
 		}
 	}
 	return Recommendation{Cell: s.cell(baseline), Arm: s.run.Arms[chosen].Name, Reason: reason}
+}
+
+// byGain sorts arms, the best estimate first.
+func byGain(arms []int, judged []judgement) []int {
+	return slices.SortedStableFunc(slices.Values(arms), func(a, b int) int {
+		return cmp.Compare(judged[b].gain(), judged[a].gain())
+	})
+}
+
+// alsoBetter gives the best arm of each other variable, among those shown better.
+func (s *study) alsoBetter(chosen int, arms []int, salt saltChoice, judged []judgement, compared []Comparison) []*Comparison {
+	var also []*Comparison
+	named := map[string]bool{s.run.Arms[chosen].Variable: true}
+	for _, arm := range byGain(arms, judged) {
+		variable := s.run.Arms[arm].Variable
+		if judged[arm].verdict != Better || arm == chosen || variable != "" && named[variable] {
+			continue
+		}
+		if slices.Contains(salt.factors, arm) {
+			arm = salt.arm
+		}
+		named[variable], also = true, append(also, &compared[arm])
+	}
+	return also
+}
+
+func (s *study) leaders(arms []int, judged []judgement) []Leader {
+	var leaders []Leader
+	for _, arm := range byGain(arms, judged) {
+		f := judged[arm]
+		lo, hi := f.band(s.run.Measure.Threshold)
+		gains := f.Mean < lo && !f.moreIsBetter || f.Mean > hi && f.moreIsBetter
+		if !f.settled() && f.n > 0 && f.base > 0 && gains {
+			leaders = append(leaders, Leader{s.run.Arms[arm].Name, f.asRatio(f.Mean)})
+		}
+	}
+	return leaders
 }
 
 // near names the other arms that were shown better, and may be ahead of the chosen one.
@@ -151,7 +198,7 @@ func (s *study) whyBaseline(baseline int, arms []int, judged []judgement, compar
 	case len(arms) == 0:
 		return Reason{Kept: NoCandidate}
 	case len(named[Inconclusive]) > 0:
-		return Reason{Kept: SomeOpen, Arms: named[Inconclusive]}
+		return Reason{Kept: SomeOpen, Arms: named[Inconclusive], Leaders: s.leaders(arms, judged)}
 	case len(named[Same]) > 0:
 		return Reason{Kept: SomeSame, Arms: named[Same], Unchecked: unchecked}
 	case len(arms) == 1:

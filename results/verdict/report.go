@@ -38,6 +38,7 @@ type Report struct {
 	SaltCurves      []SaltCurve      `json:"salt_curves,omitempty"`
 	Projection      *Projection      `json:"projection,omitempty"` // package replay makes it
 	Usage           *Usage           `json:"usage,omitempty"`
+	Machine         *results.Machine `json:"machine,omitempty"`
 	Notes           []Note           `json:"notes"`
 	// MoreBudgetMS is about the further budget that would settle the open arms, where that can be told.
 	MoreBudgetMS int64 `json:"more_budget_ms,omitempty"`
@@ -79,6 +80,8 @@ type Comparison struct {
 	Notes    []Note            `json:"notes"`
 	Summary  *Summary          `json:"summary,omitempty"`
 	Metrics  map[string]Metric `json:"metrics"`
+	// SetAside says that it has no verdict because it fell behind another arm, and was not run further.
+	SetAside bool `json:"set_aside,omitempty"`
 	// HiddenGain says that its longest task shrank and its runtime did not, which more cores might change.
 	HiddenGain bool `json:"hidden_gain,omitempty"`
 	Script

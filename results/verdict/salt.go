@@ -88,7 +88,10 @@ func (s *study) launchesToChoose(choice saltChoice) int {
 		}
 		units := s.units(choice.arm, other)
 		x := s.paired(units[seriesStart(units):], s.objective)
-		if x.n < MinLaunches {
+		e, seen := x.Estimate, x.n
+		if x.blocks != nil && x.Known() {
+			e, seen = x.warmed(), 1
+		} else if x.n < MinLaunches {
 			continue
 		}
 		lo, hi := x.band(s.run.Measure.Threshold)
@@ -96,7 +99,7 @@ func (s *study) launchesToChoose(choice saltChoice) int {
 		if x.moreIsBetter {
 			room = max(x.Mean, 0) - lo
 		}
-		n := x.Needed(x.n, room, alpha, limit)
+		n := e.Needed(seen, room, alpha, limit)
 		if n == 0 || x.n >= limit {
 			return 0
 		}

@@ -34,6 +34,44 @@ type sample struct {
 	arm, base    float64 // typical values
 	negligible   float64 // a difference too small to matter, whatever the threshold
 	bias         bias
+	noise        float64 // the standard deviation of its blocks within a launch
+
+	// Set where the error comes from the blocks. The estimate then allows for that much luck.
+	blocks *stats.Blocks
+	luck   float64
+}
+
+// usualLuck is the standard deviation between launches that was measured for the log of a ratio of times.
+const usualLuck = 0.045
+
+// Luck is what a verdict allows for, where its launches are too few to show their own.
+const Luck = 0.08
+
+// memoryLuck is how much more the work of the garbage collector differs between launches than times do.
+const memoryLuck = 4
+
+// luckIn scales a launch's luck to a metric.
+func (x sample) luckIn(m metric.Metric, luck float64) float64 {
+	switch {
+	case m.Is(metric.Counter) && !m.Is(metric.Sparse): // the data decides it, and the JVM does not
+		return 0
+	case !m.Is(metric.Timed):
+		luck *= memoryLuck
+	}
+	if !x.logs {
+		luck *= max(x.arm, x.base)
+	}
+	return luck
+}
+
+// usual is the estimate without the room for unusual luck.
+func (x sample) usual() stats.Estimate {
+	if x.blocks == nil {
+		return x.Estimate
+	}
+	e := x.blocks.Estimate(x.luck * usualLuck / Luck)
+	e.Mean = x.Mean
+	return e
 }
 
 // side holds one arm's values of a metric, by launch.
@@ -113,7 +151,7 @@ func describe(arm, base side, m metric.Metric) (x sample, minSD float64) {
 	return x, minSD
 }
 
-// paired takes each difference inside a block, and each unit as one observation.
+// paired takes each difference inside a block. Unless it goes by blocks, each unit is one observation.
 func (s *study) paired(units []unit, name string) sample {
 	arm, base := make(side, 0, len(units)), make(side, 0, len(units))
 	for _, u := range units {
@@ -135,20 +173,27 @@ func (s *study) paired(units []unit, name string) sample {
 	}
 	m := metric.Of(name)
 	x, minSD := describe(arm, base, m)
-	effects := make([]float64, len(arm))
-	var ratios []float64
+	effects, byLaunch := make([]float64, len(arm)), make([][]float64, len(arm))
 	for i := range arm {
-		if !x.logs {
-			effects[i] = stats.Mean(arm[i]) - stats.Mean(base[i])
-			continue
+		byLaunch[i] = make([]float64, len(arm[i]))
+		for j, a := range arm[i] {
+			byLaunch[i][j] = a - base[i][j]
+			if x.logs {
+				byLaunch[i][j] = math.Log(a / base[i][j])
+			}
 		}
-		ratios = ratios[:0]
-		for j := range arm[i] {
-			ratios = append(ratios, math.Log(arm[i][j]/base[i][j]))
+		effects[i] = stats.Mean(byLaunch[i])
+		if x.logs {
+			effects[i] = stats.Median(byLaunch[i])
 		}
-		effects[i] = stats.Median(ratios)
 	}
-	x.Estimate = stats.OneSample(effects, minSD)
+	rounding := minSD / math.Sqrt(float64(x.n))
+	blocks := stats.NewBlocks(byLaunch, rounding, x.logs)
+	x.Estimate, x.noise = stats.OneSample(effects, minSD), blocks.Noise
+	if byBlocks(units) {
+		x.blocks, x.luck = &blocks, max(x.luckIn(m, units[len(units)-1].arm.luck), rounding)
+		x.Estimate = blocks.Estimate(x.luck)
+	}
 	if m.Is(metric.Timed) && x.logs {
 		x.bias = s.warmupBias(units, name)
 	}

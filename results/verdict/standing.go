@@ -12,6 +12,7 @@ type Standing struct {
 	Baseline  int  // index of its baseline; its own, if it is one
 	Valid     bool // nothing rules out a verdict
 	Settled   bool // the objective has its verdict
+	SetAside  bool // it fell behind another arm
 	ChecksDue int  // checksums still to be taken of this arm
 	Unchecked bool // its result has yet to be compared with the baseline's
 
@@ -21,7 +22,13 @@ type Standing struct {
 	// Lead is how far the log of its ratio lies from 0, less what warm-up could explain.
 	// It is infinite for an objective that warm-up does not move.
 	Lead     float64
-	Drifting bool // its ratio was shown to be still moving
+	Doubt    float64 // the standard error that noise gave it in its last launch
+	Drifting bool    // its ratio was shown to be still moving
+	Ratio    float64 // its estimate against the baseline; 0 while there is none
+	// BestBlocks is the number from which another launch tells more than another block.
+	BestBlocks int
+	// BlocksToSettle is about how many more in its last launch would settle it, or 0 if too many.
+	BlocksToSettle int
 
 	Unspent float64 // the share of its alpha that is left
 	// SaltLaunches is about how long a fully warmed series must be to choose between this salt factor
@@ -36,6 +43,7 @@ func Standings(run *results.Run) []Standing {
 	for arm, r := range s.arms {
 		st := &standings[arm]
 		*st = Standing{Baseline: r.baseline, Valid: s.valid(arm), Unchecked: r.unchecked, ChecksDue: s.checksDue(arm)}
+		st.SetAside, st.BestBlocks = r.setAside, FullBlocks
 		if !st.Valid || s.isBaseline(arm) {
 			continue
 		}
@@ -49,6 +57,11 @@ func Standings(run *results.Run) []Standing {
 		st.Settled = judged[arm].settled() && !s.imported()
 		st.Launches, st.Warmups = x.n, units[len(units)-1].warmups()
 		st.Lead, st.Drifting = x.lead(), x.bias.drifting
+		st.BestBlocks, st.BlocksToSettle = x.bestBlocks(), s.blocksToSettle(arm)
+		st.Doubt = x.noise / math.Sqrt(float64(len(units[len(units)-1].pairs)))
+		if x.base > 0 {
+			st.Ratio = x.asRatio(x.Mean)
+		}
 		if !x.logs || !metric.Of(s.objective).Is(metric.Timed) {
 			st.Lead = math.Inf(1)
 		}

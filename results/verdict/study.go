@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"cmp"
+	"slices"
 
 	"skewlab/results"
 	"skewlab/results/checksum"
@@ -30,12 +31,23 @@ type record struct {
 	problems  []Note
 	notes     []Note
 	unchecked bool // its result has yet to be compared
+	setAside  bool // it fell behind another arm
 }
 
 // launchTrials is one arm's trials in one launch.
 type launchTrials struct {
 	launch      int
 	warmups, ok []*results.Trial
+	luck        float64 // the launch's
+	checked     bool    // a check came before them, and warmed the JVM too
+}
+
+// warmth is the number of executions that came before the counted ones.
+func (in *launchTrials) warmth() int {
+	if in.checked {
+		return len(in.warmups) + 1
+	}
+	return len(in.warmups)
 }
 
 func newStudy(run *results.Run) *study {
@@ -55,6 +67,7 @@ func newStudy(run *results.Run) *study {
 		}
 	}
 	for _, launch := range run.Launches {
+		s.noteLaunch(launch)
 		for _, l := range launch.Looks {
 			if l.Arm >= 0 && l.Arm < len(s.arms) && l.Share > 0 && l.Share <= 1 && l.Among > 0 {
 				s.arms[l.Arm].looks = append(s.arms[l.Arm].looks, look{launch.Number, l.Share, l.Among})
@@ -63,7 +76,18 @@ func newStudy(run *results.Run) *study {
 	}
 	s.validate()
 	s.replayObjective()
+	s.screen()
 	return s
+}
+
+// noteLaunch tells each arm's trials what they need to know of their launch.
+func (s *study) noteLaunch(launch results.Launch) {
+	for arm, r := range s.arms {
+		if in := r.byLaunch[launch.Number]; in != nil {
+			first := slices.IndexFunc(launch.Steps, func(step results.Step) bool { return step.Arm == arm })
+			in.luck, in.checked = launch.Luck, first >= 0 && launch.Steps[first].Kind == results.CheckStep
+		}
+	}
 }
 
 func (r *record) add(t *results.Trial) {
@@ -102,7 +126,10 @@ type pair struct{ arm, base *results.Trial }
 // launch is the launch that completed the unit.
 func (u unit) launch() int { return max(u.arm.launch, u.base.launch) }
 
-func (u unit) warmups() int { return min(len(u.arm.warmups), len(u.base.warmups)) }
+func (u unit) warmups() int { return min(u.arm.warmth(), u.base.warmth()) }
+
+// byBlocks says that a series takes its error from its blocks, and not from its launches alone.
+func byBlocks(series []unit) bool { return len(series) > 0 && series[len(series)-1].arm.luck > 0 }
 
 // units pairs the trials of two arms by block.
 func (s *study) units(arm, base int) []unit {

@@ -32,13 +32,13 @@ type bias struct {
 	drifting     bool    // more warm-ups would change the ratio
 }
 
-// reach is how far an interval extends from its estimate, on a side that has this much bias.
-// A bias has one sign, so its side can take the whole of alpha.
-func reach(e stats.Estimate, bias, alpha float64) float64 {
+// reach is how far an interval extends from its estimate, on a side that has this much bias. It allows for
+// unusual luck, or for the bias on top of the usual. A bias has one sign, so its side can take the whole of alpha.
+func (x sample) reach(bias, alpha float64) float64 {
 	if bias == 0 {
-		return e.Margin(alpha)
+		return x.Margin(alpha)
 	}
-	return max(e.Margin(alpha), bias+e.Margin(min(2*alpha, 1)))
+	return max(x.Margin(alpha), bias+x.usual().Margin(min(2*alpha, 1)))
 }
 
 // doubt is the bias on the side that faces a ratio of 1.
@@ -57,7 +57,7 @@ func (x sample) p() float64 {
 	if x.lead() <= 0 {
 		return 1
 	}
-	return max(x.P(0), x.P(math.Copysign(x.doubt(), x.Mean))/2)
+	return max(x.P(0), x.usual().P(math.Copysign(x.doubt(), x.Mean))/2)
 }
 
 // warmupBias allows for coldness on each side until the trials rule it out, since noise that hides
@@ -78,7 +78,7 @@ func (s *study) warmupBias(units []unit, name string) bias {
 		left := meanColdness(w, len(u.pairs))
 		b.below, b.above = left, left
 		ruleOut := func(e stats.Estimate, from int) {
-			if e.Known() && len(units) > 1 {
+			if e.Known() && len(units) > 1 && !byBlocks(units) { // one warm-up shows too little of a drift
 				// What is left of a warm-up is in proportion to the part that was seen.
 				scale := straighter * left / (meanColdness(from, w-from) - left)
 				b.below = min(b.below, scale*max(0, driftDoubt*e.SE-e.Mean))
@@ -108,7 +108,7 @@ func meanColdness(from, executions int) float64 {
 	return stats.Mean(values)
 }
 
-// course gives a unit's log ratios before and during its blocks. A first warm-up is left out, since
+// course gives a unit's log ratios before and during its blocks. A first execution is left out, since
 // one arm pays there for the whole JVM. With no other, the first block stands in.
 func (u unit) course(name string) (early, blocks []float64) {
 	ratios := make([]float64, 0, u.warmups()+len(u.pairs))
@@ -118,8 +118,8 @@ func (u unit) course(name string) (early, blocks []float64) {
 			ratios = append(ratios, math.Log(a/b))
 		}
 	}
-	for i := 1; i < u.warmups(); i++ {
-		put(pair{u.arm.warmups[i], u.base.warmups[i]})
+	for back := u.warmups() - 1; back > 0; back-- {
+		put(pair{u.arm.warmups[len(u.arm.warmups)-back], u.base.warmups[len(u.base.warmups)-back]})
 	}
 	split := max(len(ratios), 1)
 	for _, p := range u.pairs {

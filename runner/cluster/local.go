@@ -44,6 +44,9 @@ func (l *local) Configure(job Job, settings map[string]string) Paths {
 	fillIn(settings, map[string]string{
 		"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1",
 	})
+	if !job.IsApp { // its log is read while it is written, and Spark's other codecs hold the last events back
+		settings["spark.eventLog.compression.codec"] = "zstd"
+	}
 	return job.localPaths()
 }
 

@@ -51,10 +51,11 @@ func (x *execution) appSubmission(places experiments.Places) submission {
 // runApp runs the application once, and then has the driver take a checksum of what it wrote.
 func (x *execution) runApp(ctx context.Context) error {
 	step := x.launch.Steps[0]
-	app, ended, err := x.submit(ctx, x.appSubmission(x.stepPlaces(0)), request{})
+	app, ended, err := x.submit(ctx, x.appSubmission(x.stepPlaces(0)), request{}, x.onStep)
 	if err != nil {
 		return err
 	}
+	x.loads.Begin(1)
 	trial, failure := x.newTrial(step), appFailure(app, ended)
 	switch {
 	case errors.Is(ended.Stopped, runner.ErrHung):
@@ -75,12 +76,14 @@ func (x *execution) runApp(ctx context.Context) error {
 		during.To = slices.MaxFunc(app.Jobs, func(a, b *eventlog.Job) int { return int(a.End - b.End) }).End
 	}
 	x.judge.Rule(&trial, app, during, ended)
+	x.ruleOnLoad(&trial, 0, app)
 	x.add(trial, step, app)
+	x.seen.compare(x.plan, x.launch, x.launch.Steps)
 	// One check a launch: a second look at the same output would not show whether the result varies.
 	if trial.Status != results.OK || len(x.launch.Steps) == 1 {
 		return nil
 	}
-	x.onStep(1)
+	x.pilot.OnStep(1)
 	err = x.checkApp(ctx)
 	if stopped := runner.Stopped(ctx); stopped != nil {
 		x.launch.Cut = stopped.Error()

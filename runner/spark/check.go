@@ -38,15 +38,15 @@ func withOtherSplits(settings map[string]string) map[string]string {
 	return all
 }
 
-// checks gives the request of each check in the launch, by its step. A baseline's second is reshuffled.
+// checks gives the request of each check that the launch has yet to take, by its step. A baseline's second is reshuffled.
 func (x *execution) checks() map[int]*checkRequest {
 	checks, planned := map[int]*checkRequest{}, map[int]int{}
-	if !slices.ContainsFunc(x.launch.Steps, func(step results.Step) bool { return step.Kind == results.CheckStep }) {
+	if !slices.ContainsFunc(x.launch.Steps[x.collected:], func(step results.Step) bool { return step.Kind == results.CheckStep }) {
 		return checks
 	}
-	standing := verdict.Results(x.folder.Run)
+	standing := verdict.Results(x.folder.Run.With(x.launch, nil))
 	for i, step := range x.launch.Steps {
-		if step.Kind == results.CheckStep {
+		if step.Kind == results.CheckStep && i >= x.collected {
 			arm, reference := x.plan.Arms[step.Arm], standing[step.Arm].Reference
 			checks[i] = newCheck(reference.Focus)
 			checks[i].Reshuffle = arm == arm.Base && reference.Taken+planned[step.Arm] > 0

@@ -75,19 +75,22 @@ func stepPeriods(app *eventlog.App) (periods map[int]cluster.Period, last int) {
 	return periods, last
 }
 
-// collect reads a launch's trials from its event log, and fills in the rest of what it showed.
-func (x *execution) collect(app *eventlog.App, ended cluster.Ending) {
+// collect reads the steps since its last call from the event log, and fills in what they showed.
+// Waiting says that the driver waits for more.
+func (x *execution) collect(app *eventlog.App, ended cluster.Ending, waiting bool) {
 	launch, ends := x.launch, stepEnds(app)
 	periods, last := stepPeriods(app)
-	failed := map[int]bool{}
 	starting, stuck := x.stuckStarting(ended)
-	for i, step := range launch.Steps {
+	from := x.collected
+	x.collected = len(launch.Steps)
+	for i := from; i < x.collected; i++ {
+		step := launch.Steps[i]
 		trial, end, span := x.newTrial(step), ends[i], app.Group(results.StepGroup(i))
 		// Spark died in this step, or before any, which every arm of the launch is charged with.
 		died := end == nil && (i == last || last < 0)
 		idle, stalled := stalledFor(span, time.UnixMilli(periods[i].From))
 		switch {
-		case failed[step.Arm]:
+		case x.failed[step.Arm]:
 			continue
 		case end != nil && end.Stalled, died && i == last && stalled && errors.Is(ended.Stopped, runner.ErrBudget):
 			trial.Status, trial.Reason = results.Failed, fmt.Sprintf("Spark made no progress: it started no job in %s", idle)
@@ -109,14 +112,14 @@ func (x *execution) collect(app *eventlog.App, ended cluster.Ending) {
 			continue
 		case end.Error != "":
 			trial.Status, trial.Reason = results.Failed, end.Error
-			if !app.Complete || strings.Contains(end.Error, "SparkContext was shut down") {
+			if !app.Complete && !waiting || strings.Contains(end.Error, "SparkContext was shut down") {
 				trial.Reason = ended.Cause
 			}
 		case step.Kind == results.CheckStep:
 			if end.Checksum.Rows == 0 {
 				end.Checksum.EmptiedBy = emptiedBy(span)
 			}
-			launch.Checks = append(launch.Checks, results.Check{Arm: step.Arm, Checksum: end.Checksum})
+			launch.Checks = append(launch.Checks, results.Check{Arm: step.Arm, Checksum: end.Checksum, MS: periods[i].To - end.Started})
 			continue
 		default:
 			x.measure(&trial, step, span, end)
@@ -124,14 +127,16 @@ func (x *execution) collect(app *eventlog.App, ended cluster.Ending) {
 				ended.AddCost(trial.Metrics, span, cluster.Period{From: end.Started, To: end.Started + int64(runtime)})
 			}
 		}
-		failed[step.Arm] = trial.Status == results.Failed || trial.Status == results.Timeout
+		x.failed[step.Arm] = trial.Status == results.Failed || trial.Status == results.Timeout
 		during, begun := periods[i]
 		if !begun {
 			during = cluster.Period{From: app.Start, To: app.Last}
 		}
 		x.judge.Rule(&trial, span, during, ended)
+		x.ruleOnLoad(&trial, i, app)
 		x.add(trial, step, span)
 	}
+	x.seen.compare(x.plan, launch, launch.Steps[from:])
 }
 
 func (x *execution) measure(trial *results.Trial, step results.Step, span *eventlog.App, end *stepEnd) {

@@ -27,12 +27,12 @@ func TestALaunchThatNeverBeginsAStepSaysSo(t *testing.T) {
 		"its log was lost":    {"local", 2 * time.Minute, runner.ErrBudget, true, ""},
 		"in a queue":          {"yarn", 2 * time.Minute, runner.ErrBudget, false, ""},
 	} {
-		x := &execution{Engine: &Engine{}, started: time.Now().Add(-c.took)}
+		x := &execution{Engine: &Engine{}, started: time.Now().Add(-c.took), failed: map[int]bool{}}
 		x.launch = &results.Launch{Steps: []results.Step{{Kind: results.WarmupStep}, {Kind: results.MeasureStep}}}
-		x.plan = &experiments.Plan{Arms: []*experiments.Arm{{}}}
+		x.plan = &experiments.Plan{Arms: []*experiments.Arm{{Base: &experiments.Arm{}}}}
 		x.place = cluster.Sketch(&spec.Cluster{Master: c.master})
 		x.beganStep.Store(c.began)
-		x.collect(&eventlog.App{}, cluster.Ending{Stopped: c.stopped})
+		x.collect(&eventlog.App{}, cluster.Ending{Stopped: c.stopped}, false)
 		trials := x.outcome.Trials
 		cut := len(trials) == 0 && x.launch.Cut == c.stopped.Error()
 		failed := len(trials) == 1 && trials[0].Status == results.Failed && trials[0].Reason == c.want

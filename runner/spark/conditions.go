@@ -24,7 +24,8 @@ type sighting struct {
 type sightings map[sighting]conditions.Conditions
 
 func (s sightings) add(launch *results.Launch, step results.Step, span *eventlog.App) {
-	maps.DeleteFunc(s, func(old sighting, _ conditions.Conditions) bool { return old.block < launch.Steps[0].Block })
+	first := slices.IndexFunc(launch.Steps, func(step results.Step) bool { return step.Kind != results.CheckStep })
+	maps.DeleteFunc(s, func(old sighting, _ conditions.Conditions) bool { return old.block < launch.Steps[first].Block })
 	s[sighting{step.Arm, step.Block}] = conditions.Observe(span)
 }
 
@@ -55,9 +56,9 @@ func untaken(arm *experiments.Arm, version string, span *eventlog.App, secrets *
 	return texts
 }
 
-// compare remarks on what differed between each arm and its baseline, other than its variable.
-func (s sightings) compare(plan *experiments.Plan, launch *results.Launch) {
-	for _, step := range launch.Steps {
+// compare remarks on what differed between each arm and its baseline, other than its variable, in some steps.
+func (s sightings) compare(plan *experiments.Plan, launch *results.Launch, steps []results.Step) {
+	for _, step := range steps {
 		for i, arm := range plan.Arms {
 			base := arm.Base.ID
 			if i == base || (i != step.Arm && base != step.Arm) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"skewlab/results"
@@ -31,9 +30,7 @@ func (e *Engine) DifferingRows(
 	if len(launch.Checks) == 0 {
 		return nil, nil
 	}
-	withLaunch := *run
-	withLaunch.Launches = append(slices.Clone(run.Launches), *launch)
-	before, after := verdict.Results(run), verdict.Results(&withLaunch)
+	before, after := verdict.Results(run), verdict.Results(run.With(launch, nil))
 	defer func() { // the output of an arm that is settled is of no more use
 		for i, output := range e.checked {
 			if arm := e.plan.Arms[i]; arm != arm.Base && !after[i].Pending {

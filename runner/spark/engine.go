@@ -20,6 +20,7 @@ import (
 	"skewlab/runner"
 	"skewlab/runner/cache"
 	"skewlab/runner/cluster"
+	"skewlab/runner/machine"
 	"skewlab/runner/spark/install"
 )
 
@@ -44,6 +45,7 @@ type Engine struct {
 	// Kept from launch to launch:
 	checked map[int]string // by arm, the output of an application that was checked last
 	seen    sightings
+	gauge   machine.Gauge
 }
 
 // New returns the engine for one run. WhyLost words the reason of a trial that lost its executors.

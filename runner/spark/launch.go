@@ -2,6 +2,7 @@ package spark
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"skewlab/results/eventlog"
 	"skewlab/runner"
 	"skewlab/runner/cluster"
+	"skewlab/runner/machine"
 )
 
 // execution is one launch while it is carried out.
@@ -22,9 +24,13 @@ type execution struct {
 	*Engine
 	folder  *results.Folder
 	launch  *results.Launch
-	onStep  func(index int)
+	pilot   runner.Pilot
 	judge   cluster.Judge
 	outcome runner.Outcome
+	loads   *machine.Watch // nil unless Spark's processes are skewlab's own
+
+	collected int          // the steps that have been read from the log
+	failed    map[int]bool // by arm
 
 	started   time.Time
 	beganStep atomic.Bool // by the driver's output, since a JVM that is killed may not have flushed its log
@@ -32,12 +38,11 @@ type execution struct {
 
 // Launch runs one spark-submit, and reads from its event log whatever of it was done.
 func (e *Engine) Launch(
-	ctx context.Context, folder *results.Folder, launch *results.Launch, onStep func(int),
+	ctx context.Context, folder *results.Folder, launch *results.Launch, pilot runner.Pilot,
 ) (runner.Outcome, error) {
-	x := &execution{Engine: e, folder: folder, launch: launch, started: time.Now()}
-	x.onStep = func(index int) {
-		x.beganStep.Store(true)
-		onStep(index)
+	x := &execution{Engine: e, folder: folder, launch: launch, pilot: pilot, started: time.Now(), failed: map[int]bool{}}
+	if e.place.Spec().Manager() == spec.ThisMachine && x.submission().spark.Home != "" { // a wrapper may start a container
+		x.loads = e.gauge.Watch()
 	}
 	x.judge = cluster.Judge{Tolerates: folder.Run.Tolerates, WhyLost: e.whyLost}
 	execute := x.runDriver
@@ -47,17 +52,41 @@ func (e *Engine) Launch(
 	if err := execute(ctx); err != nil {
 		return runner.Outcome{}, err
 	}
-	e.seen.compare(e.plan, launch)
-	x.outcome.Competitor = x.judge.Competitor
+	x.outcome.Competitor, launch.Machine = x.judge.Competitor, x.loads.Counted()
 	return x.outcome, nil
 }
 
+// onStep takes the driver's word that a step begins or, past the last one, that all are done.
+func (x *execution) onStep(index int) {
+	x.beganStep.Store(true)
+	x.loads.Begin(index)
+	x.pilot.OnStep(index)
+}
+
 func (x *execution) runDriver(ctx context.Context) error {
-	app, ended, err := x.submit(ctx, x.submission(), x.request())
+	sub := x.submission()
+	var steering error
+	app, ended, err := x.submit(ctx, sub, x.request(), func(index int) {
+		x.onStep(index)
+		if x.launch.Course != nil && index == len(x.launch.Steps) && ctx.Err() == nil {
+			steering = errors.Join(steering, x.steer(sub))
+		}
+	})
 	if err == nil {
-		x.collect(app, ended)
+		x.collect(app, ended, false)
 	}
-	return err
+	return errors.Join(err, steering)
+}
+
+// steer reads what the driver has done so far, and hands it the steps that the pilot wants next.
+func (x *execution) steer(sub submission) error {
+	done := len(x.launch.Steps)
+	app, err := eventlog.Read(cluster.EventLog(sub.dir))
+	if err == nil {
+		x.collect(app, cluster.Ending{}, true)
+		x.launch.Steps = append(x.launch.Steps, x.pilot.More(x.outcome.Trials)...)
+	}
+	return errors.Join(err, sub.writeTurn(done, x.request().Steps))
 }
 
 func (x *execution) submission() submission {
@@ -77,12 +106,14 @@ func (e *Engine) sharesClasses() bool {
 }
 
 // submit runs the spark-submit, keeps its event log, and reads it. The log is empty if Spark never started.
-func (x *execution) submit(ctx context.Context, sub submission, asked request) (*eventlog.App, cluster.Ending, error) {
+func (x *execution) submit(
+	ctx context.Context, sub submission, asked request, onStep func(int),
+) (*eventlog.App, cluster.Ending, error) {
 	keepClasses := func(bool) bool { return false }
 	if x.sharesClasses() {
 		sub.env, keepClasses = sub.spark.ShareClasses()
 	}
-	ended, err := sub.run(ctx, asked, x.onStep)
+	ended, err := sub.run(ctx, asked, onStep)
 	archived := keepClasses(err == nil && ended.Exit == nil)
 	if err != nil {
 		return nil, ended, err
@@ -130,6 +161,21 @@ func (x *execution) newTrial(step results.Step) results.Trial {
 func (x *execution) timeOut(trial *results.Trial) {
 	timeout := time.Duration(x.folder.Run.Measure.TimeoutMS) * time.Millisecond
 	trial.Status, trial.Reason = results.Timeout, fmt.Sprintf("no result within the timeout of %s", timeout)
+}
+
+// ruleOnLoad has this machine's state, and never a trial's time, decide whether the trial counts.
+func (x *execution) ruleOnLoad(trial *results.Trial, index int, app *eventlog.App) {
+	cores := 0
+	for _, executor := range app.Executors {
+		cores += executor.Cores
+	}
+	switch reason := x.loads.Judge(index, cores, trial.Status == results.OK); {
+	case reason == "":
+	case trial.Status == results.Warmup:
+		trial.Reason = reason
+	case trial.Status == results.OK:
+		trial.Status, trial.Reason, x.outcome.Busy = results.Disturbed, reason, true
+	}
 }
 
 // add puts a trial that has been judged in the outcome. Span is its part of the log.

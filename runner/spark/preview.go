@@ -41,7 +41,9 @@ func NewPreview(e *spec.Experiment) (*Preview, error) {
 			p.Submits = append(p.Submits, submitLine(plan, arm))
 		}
 	}
-	p.Launches, p.Executions = schedule.Cost(&results.Run{Measure: p.Measure, Arms: p.Arms})
+	run := &results.Run{Measure: p.Measure, Arms: p.Arms, Style: plan.Style()}
+	least := schedule.Cost(run)
+	p.Launches, p.Executions = least.Launches, least.Executions
 	questions := plan.Questions()
 	if len(questions.Settings) > 0 {
 		p.Unknown = append(p.Unknown,

@@ -17,6 +17,8 @@ type request struct {
 	Facts *factsRequest `json:"facts,omitempty"`
 	Steps []stepRequest `json:"steps,omitempty"`
 	Marks string        `json:"marks,omitempty"` // a folder in which to mark each step that begins
+	// Steered has the driver wait for a turn whenever it has done its steps, until one is empty.
+	Steered bool `json:"steered,omitempty"`
 }
 
 type stepRequest struct {
@@ -123,9 +125,11 @@ func (x *execution) stepPlaces(index int) experiments.Places {
 	return x.places(x.launch.Steps[index].Arm, x.launch.Number, index)
 }
 
-func (x *execution) request() (asked request) {
-	checks := x.checks()
-	for i, planned := range x.launch.Steps {
+// request asks for the steps that have not been done yet.
+func (x *execution) request() request {
+	asked, checks := request{Steered: x.launch.Course != nil}, x.checks()
+	for i := x.collected; i < len(x.launch.Steps); i++ {
+		planned := x.launch.Steps[i]
 		step := newStep(x.plan.Arms[planned.Arm], x.stepPlaces(i), x.folder.Run.Measure.TimeoutMS)
 		step.Arm, step.Group, step.Check = planned.Arm, results.StepGroup(i), checks[i]
 		step.Description += ": " + string(planned.Kind)

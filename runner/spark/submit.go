@@ -68,6 +68,19 @@ func (s submission) writeFiles(asked request, secrets map[string]string) error {
 		os.WriteFile(filepath.Join(s.dir, cluster.RequestFile), requestJSON, 0o600))
 }
 
+// writeTurn hands a driver that waits the steps that follow those done. It appears whole or not at all.
+func (s submission) writeTurn(done int, steps []stepRequest) error {
+	turn, err := json.Marshal(request{Steps: steps})
+	if err != nil {
+		return err
+	}
+	path := fmt.Sprintf("%s.%d", filepath.Join(s.dir, cluster.RequestFile), done)
+	if err := os.WriteFile(path+".part", turn, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".part", path)
+}
+
 // runUnrecorded runs outside any run folder, and returns the log, which is empty if Spark never started.
 func (s submission) runUnrecorded(ctx context.Context, asked request) (*eventlog.App, cluster.Ending, error) {
 	dir, err := os.MkdirTemp("", "skewlab-")

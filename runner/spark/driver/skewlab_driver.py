@@ -4,13 +4,14 @@ Usage: spark-submit skewlab_driver.py REQUEST.json. Works on Spark 3.3 to 4.x.
 """
 
 import contextlib
+import functools
 import json
 import os
 import platform
 import sys
 import threading
 import time
-from typing import Any, ContextManager, Dict, Iterator, List
+from typing import Any, Callable, ContextManager, Dict, Iterator, List
 
 from pyspark.sql import SparkSession
 from skewlab_checksum import Result, checksum
@@ -21,34 +22,43 @@ from skewlab_session import Json, class_name, config_entry, hadoop_path, load, l
 from skewlab_statements import has_private_catalog, rehearse
 from skewlab_tables import describe
 
+TURN_SECONDS = 60
 
-def call_bean(spark: Any, bean: Any, interface: str, method: str, *texts: str) -> Any:
+
+def bean_call(spark: Any, bean: Any, interface: str, method: str, *texts: str) -> Callable[[], Any]:
     """Calls a bean through its interface. Spark 3.3's py4j would go through its class, which Java 17 hides."""
     lang, gateway = spark._jvm.java.lang, spark.sparkContext._gateway
     kinds, values = gateway.new_array(lang.Class, len(texts)), gateway.new_array(lang.Object, len(texts))
     for i, text in enumerate(texts):
         kinds[i], values[i] = lang.Class.forName("java.lang.String"), text
-    return lang.Class.forName(interface).getMethod(method, kinds).invoke(bean, values)
+    return functools.partial(lang.Class.forName(interface).getMethod(method, kinds).invoke, bean, values)
 
 
-def collect_garbage(spark: Any) -> None:
-    """Keeps the heap's size meanwhile: a shrunken heap would charge each trial for growing it again."""
-    jvm = spark._jvm
-    hotspot, ratio = "com.sun.management.HotSpotDiagnosticMXBean", None
+# The next two look their calls up once, since that takes about a hundred round trips to the JVM.
+
+
+@functools.lru_cache(maxsize=None)
+def garbage_calls(spark: Any) -> List[Callable[[], Any]]:
+    """These collect garbage, and keep the heap's size meanwhile: else each trial would pay to grow it again."""
+    jvm, hotspot, option = spark._jvm, "com.sun.management.HotSpotDiagnosticMXBean", "MaxHeapFreeRatio"
     with contextlib.suppress(Exception):  # only HotSpot has such options
         bean = jvm.java.lang.management.ManagementFactory.getPlatformMXBean(jvm.java.lang.Class.forName(hotspot))
-        ratio = call_bean(spark, bean, hotspot, "getVMOption", "MaxHeapFreeRatio").getValue()
-        call_bean(spark, bean, hotspot, "setVMOption", "MaxHeapFreeRatio", "100")
-    jvm.System.gc()
-    if ratio is not None:
-        call_bean(spark, bean, hotspot, "setVMOption", "MaxHeapFreeRatio", ratio)
+        ratio = bean_call(spark, bean, hotspot, "getVMOption", option)().getValue()
+        keep, restore = (bean_call(spark, bean, hotspot, "setVMOption", option, value) for value in ("100", ratio))
+        return [keep, jvm.System.gc, restore]
+    return [jvm.System.gc]
 
 
-def collectors(spark: Any) -> List[Json]:
+@functools.lru_cache(maxsize=None)
+def collector_calls(spark: Any) -> List[Json]:
     beans = spark._jvm.java.lang.management.ManagementFactory.getGarbageCollectorMXBeans()
     getters = {"name": "getName", "count": "getCollectionCount", "ms": "getCollectionTime"}
     kind = "java.lang.management.GarbageCollectorMXBean"
-    return [{key: call_bean(spark, bean, kind, getter) for key, getter in getters.items()} for bean in beans]
+    return [{key: bean_call(spark, bean, kind, getter) for key, getter in getters.items()} for bean in beans]
+
+
+def collectors(spark: Any) -> List[Json]:
+    return [{key: call() for key, call in calls.items()} for calls in collector_calls(spark)]
 
 
 def run(spark: Any, statements: List[Json]) -> None:
@@ -102,8 +112,9 @@ def execute(spark: Any, step: Json, limit: ContextManager[None], kept: List[Any]
     if "check" in step:
         spark.sparkContext.setJobGroup(step["group"], step["description"], True)
         with limit:
-            return check(spark, step, kept)
-    collect_garbage(spark)
+            return {"started": int(time.time() * 1000), **check(spark, step, kept)}
+    for call in garbage_calls(spark):
+        call()
     before = collectors(spark)
     spark.sparkContext.setJobGroup(step["group"], step["description"], True)
     started = int(time.time() * 1000)
@@ -151,15 +162,44 @@ def becomes_idle(spark: Any) -> bool:
     return False
 
 
+def say_step(index: int) -> None:
+    print(f"\nskewlab-step {index}", flush=True)
+
+
+def next_turn(spark: Any, done: int) -> List[Json]:
+    """Waits for more steps, once the event log has all that was done. A skewlab that is gone gives none."""
+    path, patience = f"{sys.argv[1]}.{done}", time.monotonic() + TURN_SECONDS
+    spark.sparkContext._jsc.sc().listenerBus().waitUntilEmpty(TURN_SECONDS * 1000)
+    say_step(done)
+    while not os.path.exists(path):
+        if time.monotonic() > patience:
+            return []
+        time.sleep(0.005)
+    return list(read_request(spark, path).get("steps", []))
+
+
+def all_steps(spark: Any, request: Json) -> Iterator[Json]:
+    steps = request.get("steps", [])
+    yield from steps
+    done = len(steps)
+    while request.get("steered"):
+        steps = next_turn(spark, done)
+        if not steps:
+            return
+        yield from steps
+        done += len(steps)
+    say_step(done)
+
+
 def run_steps(spark: Any, request: Json) -> None:
     schemas: Dict[str, Any] = {}
     failed = set()
     kept: List[Any] = []
-    for index, step in enumerate(request.get("steps", [])):
+    for index, step in enumerate(all_steps(spark, request)):
         if step["arm"] in failed:
             continue
         log_answer(spark, "begin", {"step": index})
-        print(f"\nskewlab-step {index}", flush=True)
+        say_step(index)
         if request.get("marks"):
             mark, system = hadoop_path(spark, f"{request['marks']}/{index}")
             system.create(mark).close()
