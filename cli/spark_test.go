@@ -67,7 +67,6 @@ func openRun(t *testing.T) *results.Run {
 }
 
 func TestDemoFindsSaltBetter(t *testing.T) {
-	slow(t)
 	onSpark(t)
 	t.Setenv("SPARK_SUBMIT_OPTS", "")
 	got := skewlab(t, 0, "demo", "--format", "json")
