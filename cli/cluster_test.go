@@ -99,6 +99,9 @@ func (c testCluster) hdfs(t *testing.T, args ...string) string {
 		append([]string{"org.apache.hadoop.fs.FsShell"}, args...)...)
 }
 
+// clusterTrials is what two arms have after the launch that checks them, and one more.
+const clusterTrials = 12
+
 const tinyExperiment = `dataset: {tables: {t: {rows: 1000, columns: {k: {type: int64, keys: 10, hot: [{key: 0, share: 60%}]}}}}}
 workload: {kind: aggregate, table: t, key: k, compute: [count(*)]}
 vary: {salt: [2]}
@@ -106,19 +109,20 @@ vary: {salt: [2]}
 
 func (c testCluster) clusterMode(t *testing.T) {
 	file := c.with(t, "conf:", "conf:\n  spark.hadoop.fs.s3a.secret.key: hunter2é")
-	cmd := process(t, "run", example("salt-factor.yaml"), "--cluster", file, "--arms", "salt=8", "--launches", "1", "--out", "run")
+	cmd := process(t, "run", example("salt-factor.yaml"), "--cluster", file, "--arms", "salt=8",
+		"--scale", "0.2", "--launches", "2", "--out", "run")
 	wait := background(t, cmd)
 	await(t, "the application", func() bool { return len(c.running(t)) > 0 })
 	shown := command(t, "ps", "-eww", "-o", "args")
 	output := wait(0)
-	contains(t, output, "warm-up (", "In the queue root.bench", "vcore-seconds")
+	contains(t, output, "launch 1: baseline checksum", "launch 2: ", "In the queue root.bench", "vcore-seconds")
 	shown += output + read(t, "run/run.json") + read(t, "run/report.json")
 	if strings.Contains(shown, "hunter2") {
 		t.Error("the secret was shown or stored")
 	}
 	run := openRun(t)
-	app, last := run.Launches[0].Application, run.Trials[len(run.Trials)-1]
-	if count(run, results.OK) != 4 || len(run.Launches[0].Checks) != 2 || len(run.Launches[0].Remarks) > 0 ||
+	app, last := run.Launches[1].Application, run.Trials[len(run.Trials)-1]
+	if count(run, results.OK) != clusterTrials || len(run.Launches[0].Checks) != 2 || len(run.Launches[1].Remarks) > 0 ||
 		app.State != "SUCCEEDED" || app.VcoreSeconds == 0 {
 		t.Errorf("%+v\n%+v\n%+v", run.Launches, app, run.Trials)
 	}
@@ -172,11 +176,12 @@ func (c testCluster) doctor(t *testing.T) {
 
 func (c testCluster) otherModes(t *testing.T) {
 	for i, file := range []string{c.with(t, "deploy_mode: cluster", "deploy_mode: client"), c.file("standalone.yaml")} {
-		got := launch(t, 0, 1, example("salt-factor.yaml"), "--cluster", file, "--arms", "salt=8", "--format", "json")
+		got := launch(t, 0, 2, example("salt-factor.yaml"), "--cluster", file, "--arms", "salt=8", "--format", "json")
 		arm, run := decode[reportJSON](t, got.stdout).arm(t, "salt=8"), openRun(t)
 		runtime := arm.Metrics["runtime_ms"]
 		stagedAgain := i > 0 && strings.Contains(got.stderr, "Staged")
-		if !arm.Valid || runtime.Ratio == nil || count(run, results.OK) != 4 || len(run.Launches[0].Checks) != 2 || stagedAgain {
+		if !arm.Valid || runtime.Ratio == nil || count(run, results.OK) != clusterTrials ||
+			len(run.Launches[0].Checks) != 2 || stagedAgain {
 			t.Fatalf("%s: %s%s", file, got.stderr, got.stdout)
 		}
 		t.Logf("%s: %.0f ms to %.0f ms, in %d s", run.Spark.Master, runtime.Baseline, runtime.Candidate, run.SpentMS()/1000)
@@ -185,10 +190,10 @@ func (c testCluster) otherModes(t *testing.T) {
 
 func (c testCluster) s3(t *testing.T) {
 	file := c.with(t, "hdfs:///tmp/skewlab", "s3a://bench/lab")
-	got := launch(t, 0, 1, save(t, "e.yaml", tinyExperiment), "--cluster", file)
+	got := launch(t, 0, 2, save(t, "e.yaml", tinyExperiment), "--cluster", file)
 	// SeaweedFS goes on listing the run's emptied folders for a while, and then fails to open them.
 	contains(t, c.hdfs(t, "-ls", "-R", "s3a://bench/lab/*/datasets"), "/t/part-")
-	if count(openRun(t), results.OK) != 4 {
+	if count(openRun(t), results.OK) != clusterTrials {
 		t.Error(got.stderr)
 	}
 	contains(t, skewlab(t, 0, "clean", "--cluster", file).stdout, "s3a://bench/lab/skewlab-")

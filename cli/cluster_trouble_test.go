@@ -56,7 +56,7 @@ func (c testCluster) tenant(t *testing.T) {
 	save(t, "e.yaml", sleeper(4000)+", budget: 5m}")
 	wait := background(t, process(t, "run", "e.yaml", "--cluster", c.with(t, "deploy_mode: cluster", ""),
 		"--launches", "1", "--out", "run"))
-	await(t, "the last warm-up", reached(5))
+	await(t, "the last warm-up", reached(3))
 	if err := intrude(t, "default", 1).Wait(); err != nil {
 		t.Fatal(err)
 	}
@@ -98,10 +98,10 @@ func (c testCluster) tenant(t *testing.T) {
 func (c testCluster) neverQuiet(t *testing.T) {
 	tenant := intrude(t, "default", 600)
 	await(t, "the tenant", func() bool { return len(c.inState(t, "RUNNING")) > 0 })
-	got := launch(t, 0, 1, save(t, "e.yaml", tinyExperiment), "--cluster", c.with(t), "--budget", "2m")
+	got := launch(t, 0, 1, save(t, "e.yaml", tinyExperiment+"measure: {check: false}"), "--cluster", c.with(t), "--budget", "2m")
 	contains(t, got.stderr, "waiting for another tenant")
 	contains(t, got.stdout, "never quiet")
-	if count(openRun(t), results.OK) != 4 || openRun(t).WaitedMS < 12_000 {
+	if count(openRun(t), results.OK) != clusterTrials || openRun(t).WaitedMS < 12_000 {
 		t.Error(got.stderr, got.stdout)
 	}
 	_ = syscall.Kill(-tenant.Process.Pid, syscall.SIGTERM)

@@ -83,6 +83,10 @@ func writePreview(w io.Writer, p *spark.Preview) error {
 	}
 	fmt.Fprintf(&b, "\nCost: at least %d launches and %d executions; at most %s.\n",
 		p.Launches, p.Executions, time.Duration(p.Measure.BudgetMS)*time.Millisecond)
+	if p.LeastMS > 0 {
+		fmt.Fprintf(&b, "Going by %s, a large change takes about %s to show. A small one takes longer.\n",
+			p.TimedBy, (time.Duration(p.LeastMS) * time.Millisecond).Round(time.Second))
+	}
 	for _, note := range p.Notes {
 		fmt.Fprintf(&b, "Note: %s\n", note)
 	}

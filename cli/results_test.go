@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"skewlab/results/eventlog"
+	"skewlab/runner/cache"
 )
 
 var knownCases, _ = filepath.Abs("../testdata/cases")
@@ -32,6 +36,25 @@ func TestAWrongArmNamesItsColumnsAndLeavesItsRows(t *testing.T) {
 	if shared := got.stdout + read(t, "run/report.html"); strings.Contains(shared, "| oops") {
 		t.Error("a report holds rows")
 	}
+	logs, _ := filepath.Glob("run/eventlogs/*")
+	app, err := eventlog.Read(logs[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	if app.Jobs[0].Labels["skewlab.facts"] == "" && onOneFileSystem(t) {
+		t.Error("the driver that was asked about the SQL did not go on as the first launch")
+	}
+	if run := openRun(t); len(run.Trials) > 0 {
+		t.Errorf("the wrong arm cost more than its check: %+v", run.Trials)
+	}
+}
+
+// onOneFileSystem reports whether a folder can move from the cache to here.
+func onOneFileSystem(t *testing.T) bool {
+	t.Helper()
+	dir, err := cache.Scratch(cache.NewID())
+	defer os.Remove(dir)
+	return errors.Join(err, os.Mkdir(dir, 0o700), os.Rename(dir, "moved")) == nil
 }
 
 func TestTheKnownCasesGetTheirRightAnswers(t *testing.T) {

@@ -108,7 +108,7 @@ baseline:
   spark.driver.extraJavaOptions: -XX:+UseG1GC
 vary:
   spark.driver.extraJavaOptions: [-XX:+UseParallelGC]`)
-	launch(t, 0, 2, "e.yaml")
+	launch(t, 0, 4, "e.yaml") // the first two check the results
 	seen := map[string]bool{}
 	for _, trial := range openRun(t).Trials {
 		if key := fmt.Sprint(trial.Arm, trial.Launch); !seen[key] {
@@ -195,7 +195,7 @@ func TestInterruptKeepsFinishedTrials(t *testing.T) {
 	if err != nil || cmd.Start() != nil {
 		t.Fatal("cannot start", err)
 	}
-	for lines := bufio.NewScanner(stderr); lines.Scan() && !strings.Contains(lines.Text(), " trial ("); {
+	for lines := bufio.NewScanner(stderr); lines.Scan() && !strings.Contains(lines.Text(), " trial, "); {
 		t.Log(lines.Text())
 	}
 	if err := cmd.Process.Signal(os.Interrupt); err != nil {

@@ -217,18 +217,23 @@ const DefaultRoot = "skewlab-runs"
 
 // Latest returns the folder of the run in root that started last.
 func Latest(root string) (string, error) {
-	var latest string
+	latest := LatestOf(root, func(*Run) bool { return true })
+	if latest == "" {
+		return "", input.Errorf("there is no run in %s; name a run folder, or make one with `skewlab demo`", root)
+	}
+	return latest, nil
+}
+
+// LatestOf is Latest among the runs that are wanted, or "". They are shown without their launches and trials.
+func LatestOf(root string, wanted func(*Run) bool) (latest string) {
 	var newest Run
 	entries, _ := os.ReadDir(root)
 	for _, entry := range entries {
 		var run Run
 		data, err := os.ReadFile(filepath.Join(root, entry.Name(), runFile))
-		if err == nil && json.Unmarshal(data, &run) == nil && run.Started.After(newest.Started) {
+		if err == nil && json.Unmarshal(data, &run) == nil && run.Started.After(newest.Started) && wanted(&run) {
 			latest, newest = filepath.Join(root, entry.Name()), run
 		}
 	}
-	if latest == "" {
-		return "", input.Errorf("there is no run in %s; name a run folder, or make one with `skewlab demo`", root)
-	}
-	return latest, nil
+	return latest
 }

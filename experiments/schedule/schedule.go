@@ -58,50 +58,6 @@ func Remaining(run *results.Run) time.Duration {
 	return duration(max(s.left, 0))
 }
 
-// Least is the least that a first verdict on every arm takes.
-type Least struct {
-	Launches, Executions int
-	ByArm                []int // the executions
-}
-
-// Cost gives the Least of a run that has yet to start.
-func Cost(run *results.Run) Least {
-	s := newState(&results.Run{Arms: run.Arms, Measure: run.Measure, Style: run.Style})
-	least := Least{ByArm: make([]int, len(run.Arms))}
-	add := func(arm, executions int) {
-		least.ByArm[arm], least.Executions = least.ByArm[arm]+executions, least.Executions+executions
-	}
-	if s.probing {
-		least.Launches, s.probing, s.cold = 1, false, false
-		add(0, 1)
-	}
-	for _, g := range s.groups() {
-		for rounds := 0; rounds < g.fewest(); {
-			round := s.round(g)
-			for _, launch := range round {
-				least.Launches++
-				steps := launch.Steps
-				if c := launch.Course; c != nil {
-					steps = s.checks(c.Arms)
-					for _, arm := range c.Arms {
-						add(arm, max(0, c.Warmups-min(s.arms[arm].ChecksDue, 1))+c.Blocks)
-					}
-				}
-				for _, step := range steps {
-					add(step.Arm, 1)
-					if step.Kind == results.CheckStep {
-						s.arms[step.Arm].ChecksDue = 0
-					}
-				}
-			}
-			if measures(&round[0]) {
-				rounds++
-			}
-		}
-	}
-	return least
-}
-
 // slack is the room that a launch needs beyond its expected time.
 const slack = 1.03
 

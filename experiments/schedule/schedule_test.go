@@ -324,3 +324,20 @@ func TestTheLaunchThatMadeTheArchiveDoesNotEndARunThatFits(t *testing.T) {
 		t.Errorf("stopped because %s", stop)
 	}
 }
+
+func TestManyArmsAreSetAsideOnlyWhereScreeningIsOn(t *testing.T) {
+	for _, screen := range []bool{true, false} {
+		run, w := newRun(20, 0.05, 20*time.Minute), quiet(append(slices.Repeat([]float64{1000}, 19), 700)...)
+		run.Measure.Screen = screen
+		w.runToEnd(run, 1)
+		report, aside := verdict.Analyze(run), 0
+		for _, c := range report.Comparisons {
+			if c.SetAside && c.Metrics[metric.RuntimeMS].Verdict == verdict.Inconclusive {
+				aside++
+			}
+		}
+		if want := map[bool]int{true: 18}[screen]; aside != want || report.Recommendations[0].Arm != run.Arms[19].Name {
+			t.Errorf("screen %v: %d set aside, and %s recommended", screen, aside, report.Recommendations[0].Arm)
+		}
+	}
+}

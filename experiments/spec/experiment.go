@@ -35,6 +35,8 @@ type Experiment struct {
 
 	// Sources holds what Tables names.
 	Sources map[string]*Source
+	// ProductionMS is how long the job in BaselineFrom's log took, if that log was read.
+	ProductionMS float64
 
 	baseline     []Choice
 	vary, across []variable

@@ -11,6 +11,7 @@ import (
 	"skewlab/internal/sparkconf"
 	"skewlab/results/conditions"
 	"skewlab/results/eventlog"
+	"skewlab/results/metric"
 )
 
 var tuningOption = regexp.MustCompile(`^-(XX:[+-]?\w+(=[\w.]+)?|Xm[sn]\w+|Xss\w+)$`)
@@ -67,5 +68,6 @@ func (e *Experiment) readProduction() error {
 			"choose a value under `baseline`", strings.Join(changing, ", "))
 	}
 	e.Node.Set("baseline_from", taken)
+	e.ProductionMS = app.Metrics()[metric.RuntimeMS]
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -137,5 +138,18 @@ func TestBudgetsAreEasyToType(t *testing.T) {
 	})
 	if want := "[1m 20m 3h]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestAnOpenRunNamesItsLeadersAndABusyMachine(t *testing.T) {
+	run := example(func(name string) string { return name })
+	run.Launches = run.Launches[:2]
+	run.Trials = slices.DeleteFunc(run.Trials, func(t results.Trial) bool { return t.Launch > 2 })
+	run.Launches[0].Machine = &results.Machine{Cores: 2, FreeCores: 1.2}
+	got := strings.Join(strings.Fields(text(t, run, Options{})), " ")
+	for _, want := range []string{"No answer yet: aqe=skew-join (-", "A verdict should take about", "only 1.2 of its 2 cores were free"} {
+		if !strings.Contains(got, want) || strings.Contains(got, "Keep the baseline") {
+			t.Errorf("want %q in %s", want, got)
+		}
 	}
 }

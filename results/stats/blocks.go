@@ -67,7 +67,7 @@ func (b Blocks) Estimate(luck float64) Estimate {
 		scatter += weights[i] * (m - mean) * (m - mean) / float64(max(len(b.means)-1, 1))
 	}
 	// Satterthwaite's degrees of freedom, since only the noise is estimated. Whole ones let Margin keep its quantiles.
-	df := math.Floor(min(b.df*math.Pow(total/fromNoise, 2), 200))
+	df := math.Floor(min(b.df*total*total/(fromNoise*fromNoise), 200))
 	return Estimate{Mean: mean, SE: math.Sqrt(max(scatter, 1) / total), DF: df}
 }
 

@@ -37,6 +37,7 @@ type Engine struct {
 
 	// Set by Prepare:
 	submitter
+	standby   standby
 	cacheLock io.Closer
 	program   string            // an application's file, as spark-submit takes it
 	datasets  map[string]string // by Arm.Data, where launches find them
@@ -84,7 +85,7 @@ func (e *Engine) Prepare(
 	if e.plan, err = experiments.NewPlan(experiment, nil); err != nil {
 		return setup, err
 	}
-	facts, err := e.facts(ctx, e.Status)
+	facts, err := e.facts(ctx, &e.standby, e.Status)
 	if err != nil {
 		return setup, err
 	}
@@ -206,6 +207,7 @@ func (e *Engine) places(arm, launch, step int) experiments.Places {
 
 // Close leaves the cluster and the cache.
 func (e *Engine) Close(ctx context.Context) {
+	e.standby.dismiss()
 	if e.place != nil {
 		e.place.Close(ctx)
 	}

@@ -31,8 +31,8 @@ type submitter struct {
 // mainSpark is the first baseline's, which answers for the tables and the SQL.
 func (s submitter) mainSpark() *install.Spark { return s.sparks[s.plan.Arms[0].Spark] }
 
-// facts answers the plan's questions.
-func (s submitter) facts(ctx context.Context, status func(string)) (*experiments.Facts, error) {
+// facts answers the plan's questions. Where that is safe, the driver that it asks then stands by.
+func (s submitter) facts(ctx context.Context, standby *standby, status func(string)) (*experiments.Facts, error) {
 	plan, questions := s.plan, s.plan.Questions()
 	classes, err := withoutDeclared(questions.Classes, plan.Experiment.Workload.File)
 	if err != nil {
@@ -54,7 +54,11 @@ func (s submitter) facts(ctx context.Context, status func(string)) (*experiments
 	for _, arm := range questions.Arms {
 		asked.Scripts[arm.Label()] = scriptOf(arm, experiments.Rehearsal)
 	}
-	facts, err := question(plan.Arms[0], len(asked.Tables) > 0).allFacts(ctx, asked, questions.JavaOptions, status)
+	first := question(plan.Arms[0], len(asked.Tables) > 0)
+	if s.canStandBy(first) {
+		first.name, first.standby = appName(plan), standby
+	}
+	facts, err := first.allFacts(ctx, asked, questions.JavaOptions, status)
 	if err != nil {
 		return nil, err
 	}

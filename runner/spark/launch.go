@@ -98,10 +98,10 @@ func (x *execution) submission() submission {
 }
 
 // sharesClasses reports whether launches can start from an archive of Spark's classes.
-func (e *Engine) sharesClasses() bool {
-	experiment := e.plan.Experiment
+func (s submitter) sharesClasses() bool {
+	experiment := s.plan.Experiment
 	// Some JVM flags turn the archive off, which would be a second difference between arms.
-	oneStartup := !slices.ContainsFunc(e.plan.Arms, func(arm *experiments.Arm) bool { return arm.Startup > 0 })
+	oneStartup := !slices.ContainsFunc(s.plan.Arms, func(arm *experiments.Arm) bool { return arm.Startup > 0 })
 	return oneStartup && !experiment.Workload.IsApp() && experiment.Cluster.Manager() == spec.ThisMachine
 }
 
@@ -109,12 +109,7 @@ func (e *Engine) sharesClasses() bool {
 func (x *execution) submit(
 	ctx context.Context, sub submission, asked request, onStep func(int),
 ) (*eventlog.App, cluster.Ending, error) {
-	keepClasses := func(bool) bool { return false }
-	if x.sharesClasses() {
-		sub.env, keepClasses = sub.spark.ShareClasses()
-	}
-	ended, err := sub.run(ctx, asked, onStep)
-	archived := keepClasses(err == nil && ended.Exit == nil)
+	ended, archived, err := x.run(ctx, sub, asked, onStep)
 	if err != nil {
 		return nil, ended, err
 	}
@@ -136,6 +131,24 @@ func (x *execution) submit(
 	}
 	x.launch.Application = ended.Account(app)
 	return app, ended, nil
+}
+
+// run takes the driver that stands by, or else starts one. Archived says that it left an archive of Spark's classes.
+func (x *execution) run(
+	ctx context.Context, sub submission, asked request, onStep func(int),
+) (_ cluster.Ending, archived bool, _ error) {
+	if !x.sharesClasses() { // the plan may have turned out otherwise than its draft
+		x.standby.dismiss()
+		ended, err := sub.run(ctx, asked, onStep)
+		return ended, false, err
+	}
+	if x.standby.takes(sub, asked) {
+		return x.standby.run(ctx, onStep)
+	}
+	var keepClasses func(bool) bool
+	sub.env, keepClasses = sub.spark.ShareClasses()
+	ended, err := sub.run(ctx, asked, onStep)
+	return ended, keepClasses(err == nil && ended.Exit == nil), err
 }
 
 // keepLog moves the launch's event log, if there is one, among the run's, and returns its path.

@@ -1,7 +1,10 @@
 package spark
 
 import (
+	"encoding/json"
 	"os"
+
+	"github.com/tidwall/gjson"
 
 	"skewlab/experiments"
 	"skewlab/experiments/schedule"
@@ -21,6 +24,8 @@ type Preview struct {
 	Submits    []string        `json:"spark_submit"` // by an arm's `startup`
 	Launches   int             `json:"least_launches"`
 	Executions int             `json:"least_executions"`
+	LeastMS    int64           `json:"least_ms,omitempty"`
+	TimedBy    string          `json:"timed_by,omitempty"` // the run folder that LeastMS goes by, or "baseline_from"
 	Notes      []string        `json:"notes"`
 	Unknown    []string        `json:"unknown"` // until a run asks Spark
 }
@@ -42,7 +47,11 @@ func NewPreview(e *spec.Experiment) (*Preview, error) {
 		}
 	}
 	run := &results.Run{Measure: p.Measure, Arms: p.Arms, Style: plan.Style()}
-	least := schedule.Cost(run)
+	pace, timedBy := earlierPace(e)
+	least, took := pace.Cost(run)
+	if pace.Trial > 0 {
+		p.LeastMS, p.TimedBy = took.Milliseconds(), timedBy
+	}
 	p.Launches, p.Executions = least.Launches, least.Executions
 	questions := plan.Questions()
 	if len(questions.Settings) > 0 {
@@ -56,6 +65,26 @@ func NewPreview(e *spec.Experiment) (*Preview, error) {
 		p.Unknown = append(p.Unknown, "whether the SQL parses and only reads")
 	}
 	return p, nil
+}
+
+// earlierPace goes by the last run of the same job on the same data and cluster, or else by production's log.
+func earlierPace(e *spec.Experiment) (pace schedule.Pace, timedBy string) {
+	job := func(experiment []byte) string {
+		return gjson.GetBytes(experiment, "[workload,dataset,tables,cluster].@ugly").Raw
+	}
+	now, _ := json.Marshal(e.WithoutSecrets()) // without it, no run is found
+	dir := results.LatestOf(results.DefaultRoot, func(run *results.Run) bool {
+		return run.Name == e.Name && run.Scale == e.Scale && job(run.Experiment) == job(now)
+	})
+	if dir != "" {
+		if run, err := results.Open(dir); err == nil {
+			pace = schedule.PaceOf(run)
+		}
+	}
+	if pace.Trial == 0 && e.Dataset == nil { // generated data has another size than production's
+		return schedule.Pace{Trial: e.ProductionMS}, "baseline_from"
+	}
+	return pace, dir
 }
 
 // submitLine shows the command that launches an arm, with RUN for the run folder and N for the launch.

@@ -28,6 +28,7 @@ type submission struct {
 	env      []string
 	catalog  catalog
 	program  []string // an application with its flags and arguments; nil for the driver
+	standby  *standby // keeps the driver after it has been asked; nil lets it end
 }
 
 // open readies a place with the submission's Spark and settings.
@@ -98,9 +99,13 @@ func (s submission) runUnrecorded(ctx context.Context, asked request) (*eventlog
 }
 
 // ask runs the driver unrecorded, and returns its log, which holds the facts.
-func (s submission) ask(ctx context.Context, asked request) (*eventlog.App, cluster.Ending, error) {
-	s.env = s.spark.SharedClasses()
-	app, ended, err := s.runUnrecorded(ctx, asked)
+func (s submission) ask(ctx context.Context, asked request) (app *eventlog.App, ended cluster.Ending, err error) {
+	if s.standby != nil {
+		app, ended, err = s.standby.start(ctx, s, asked)
+	} else {
+		s.env = s.spark.SharedClasses()
+		app, ended, err = s.runUnrecorded(ctx, asked)
+	}
 	if err == nil && len(labels(app, "facts")) == 0 {
 		err = fmt.Errorf("the Spark at %s does not run on %s: %s", s.spark.Submit, s.place.Spec().Master, ended.Cause)
 	}
