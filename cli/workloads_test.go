@@ -123,7 +123,7 @@ func TestSparkVersionIsAVariable(t *testing.T) {
 	slow(t)
 	onSpark(t)
 	save(t, "e.yaml", shortQuery+"  spark_version: 3.3.4\nvary: {spark_version: [3.5.10, 4.1.4, 4.3.0]}")
-	r := decode[reportJSON](t, launch(t, 0, 4, "e.yaml", "--format", "json").stdout)
+	r := decode[reportJSON](t, launch(t, 0, 8, "e.yaml", "--format", "json", "--budget", "20m").stdout)
 	logs, _ := filepath.Glob("run/eventlogs/*")
 	javas := map[string]string{}
 	for _, log := range logs {

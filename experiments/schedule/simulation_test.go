@@ -132,7 +132,7 @@ func verySlowWarming(execution int) float64 {
 	return fastWarming(execution) * (1 + 0.25*math.Exp(-float64(execution)/4))
 }
 
-// measuredLuck is the standard deviation of a ratio between launches, as `scripts/bench luck` found it.
+// measuredLuck is the standard deviation of a ratio between launches, as measured on the bundled experiments.
 const measuredLuck = 0.045
 
 // inBursts holds for a third of the time.

@@ -1,13 +1,12 @@
-"""Counts false verdicts in real A/A runs. Usage: scripts/bench noise [quiet|loaded] [RUNS]"""
+"""Counts false verdicts in real runs. Usage: scripts/bench noise [same-plan|other-plan] [RUNS]"""
 
 import json
-import multiprocessing
 import random
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+import load
 from common import Command, build_skewlab, print_header, print_row, time_command
 
 EXPERIMENT = """
@@ -18,49 +17,43 @@ dataset:
       columns:
         user_id: {{type: int64, keys: 10k, hot: [{{key: 0, share: 40%}}]}}
         amount: {{type: int64, min: 1, max: 1000}}
-workload: {{kind: aggregate, table: orders, key: user_id, compute: [sum(amount)]}}
-measure: {{control: true, threshold: 0, budget: 90s, seed: {seed}}}
+workload: {{kind: sql}}
+baseline: {{query: "SELECT user_id, sum(amount + user_id) AS total FROM orders GROUP BY user_id"}}
+measure: {{control: {control}, threshold: 0, budget: {budget}, seed: {seed}}}
 """
+# Spark generates other code for it, which the JVM must warm up apart.
+OTHER_PLAN = """
+vary: {query: [{name: swapped, sql: "SELECT user_id, sum(user_id + amount) AS total FROM orders GROUP BY user_id"}]}
+"""
+ARMS = {"same-plan": "", "other-plan": OTHER_PLAN}
 
 
-def load(seed: int) -> None:
-    """Keeps one core busy for a share of the time that changes every few seconds."""
-    rng = random.Random(seed)
-    while True:
-        share, until = rng.random(), time.monotonic() + rng.uniform(0.5, 8)
-        while time.monotonic() < until:
-            busy_until = time.monotonic() + 0.1 * share
-            while time.monotonic() < busy_until:
-                pass
-            time.sleep(0.1 * (1 - share))
+def one_run(skewlab: Path, folder: Path, arm: str, loaded: bool) -> bool:
+    """Prints a run's row, and says whether it gave a verdict, which must be false."""
+    seed = random.randrange(1_000_000)
+    text = EXPERIMENT.format(control=not ARMS[arm], budget="35s" if loaded else "30s", seed=seed) + ARMS[arm]
+    (folder / "e.yaml").write_text(text)
+    command: Command = [skewlab, "run", folder / "e.yaml", "--out", folder / str(seed), "--format", "json"]
+    with load.beside(load.varying, int(loaded), seed):
+        report = json.loads(time_command(command).stdout)
+    m = report["comparisons"][0]["metrics"]["runtime_ms"]
+    interval = "{:.3f} ({:.3f} to {:.3f})".format(m["ratio"], *m["ci"]) if m["ci"] else "none"
+    print_row(arm, "loaded" if loaded else "quiet", seed, report["trials"], interval, m["verdict"])
+    return bool(m["verdict"] != "inconclusive")
 
 
 def main() -> None:
-    machines = sys.argv[1:2] or ["quiet", "loaded"]
-    if not set(machines) <= {"quiet", "loaded"}:
-        sys.exit("Usage: scripts/bench noise [quiet|loaded] [RUNS]")
-    runs = int(sys.argv[2]) if len(sys.argv) > 2 else 10
+    arms = sys.argv[1:2] or list(ARMS)
+    if not set(arms) <= set(ARMS):
+        sys.exit(__doc__)
+    runs = int(sys.argv[2]) if len(sys.argv) > 2 else 20
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         skewlab = build_skewlab(folder)
-        print_header("machine", "seed", "launches", "baseline", "ratio", "interval", "verdict")
-        false = 0
-        for machine in machines:
-            for seed in range(runs):
-                (folder / "e.yaml").write_text(EXPERIMENT.format(seed=seed))
-                other_core = multiprocessing.Process(target=load, args=(seed,), daemon=True)
-                if machine == "loaded":
-                    other_core.start()
-                command: Command = [skewlab, "run", folder / "e.yaml", "--out", folder / str(seed), "--format", "json"]
-                report = json.loads(time_command(command).stdout)
-                if machine == "loaded":
-                    other_core.terminate()
-                m = report["comparisons"][0]["metrics"]["runtime_ms"]
-                interval = "{:.3f} to {:.3f}".format(*m["ci"]) if m["ci"] else "none"
-                baseline, ratio = f"{m['baseline']:.0f} ms", f"{m['ratio']:.3f}"
-                print_row(machine, seed, report["launches"], baseline, ratio, interval, m["verdict"])
-                false += m["verdict"] != "inconclusive"
-        print(f"\n{false} of {runs * len(machines)} runs gave a false verdict.")
+        for arm in arms:
+            print_header("arm", "machine", "seed", "trials", "ratio", "verdict")
+            false = sum(one_run(skewlab, folder, arm, loaded=i % 2 == 1) for i in range(runs))
+            print(f"\n{false} of {runs} runs gave a false verdict.\n")
 
 
 if __name__ == "__main__":
