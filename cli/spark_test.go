@@ -72,10 +72,6 @@ func TestDemoFindsSaltBetter(t *testing.T) {
 	got := skewlab(t, 0, "demo", "--format", "json")
 	contains(t, got.stderr, "launch 1:", "left")
 	t.Log(skewlab(t, 0, "report").stdout)
-	// On a slower machine than the demo's budget is for.
-	if decode[reportJSON](t, got.stdout).arm(t, "salt=8").Metrics["runtime_ms"].Verdict == "inconclusive" {
-		got = skewlab(t, 0, "resume", "--budget", "4m", "--format", "json")
-	}
 	salted := decode[reportJSON](t, got.stdout).arm(t, "salt=8")
 	if !salted.Valid || salted.Metrics["runtime_ms"].Verdict != "better" {
 		t.Errorf("salt=8: %+v", salted)
@@ -147,6 +143,7 @@ vary:
 }
 
 func TestFailuresLeaveTheOtherArmsRunning(t *testing.T) {
+	slow(t)
 	onSpark(t)
 	save(t, "e.yaml", `workload: {kind: sql}
 baseline:

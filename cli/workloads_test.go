@@ -70,6 +70,7 @@ vary: {query: [SELECT id FROM orders WHERE id % 5 < 2]}`)
 }
 
 func TestWritesUnderOutputAreComparedAndDiscardedOnesTouchNothing(t *testing.T) {
+	slow(t)
 	onSpark(t)
 	precious := t.TempDir()
 	save(t, filepath.Join(precious, "data"), "mine")

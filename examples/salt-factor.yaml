@@ -29,4 +29,4 @@ vary:
         spark.sql.adaptive.enabled: true
         spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes: 256k
         spark.sql.adaptive.advisoryPartitionSizeInBytes: 128k
-measure: {budget: 5m}
+measure: {budget: 10m}

@@ -80,9 +80,9 @@ func TestSpellingsPassAndMistakesDoNot(t *testing.T) {
 		valid        bool
 	}{
 		{"60%", "60 %", true}, {"60%", "0.6", true}, {"200k", "200_000", true}, {"[2, 8, 32]", `"8"`, true},
-		{"key: user_id", "key: [user_id]", true}, {"5m", "8h, check: off", true},
+		{"key: user_id", "key: [user_id]", true}, {"10m", "8h, check: off", true},
 		{"type: int64, min", "type: 'decimal(10,2)', min", true},
-		{"60%", "60", false}, {"60%", "160%", false}, {"200k", "200kb", false}, {"5m", "210", false}, {"int64", "long", false},
+		{"60%", "60", false}, {"60%", "160%", false}, {"200k", "200kb", false}, {"10m", "210", false}, {"int64", "long", false},
 		{"rows: 200k", "row: 200k", false}, {"vary:", "varies:", false}, {"salt: [", "slat: [", false},
 		{"salt: 1", "salt: [1, 2]", false},
 		{"salt: 1", "strategy: salted", false}, {"kind: join", "kind: joins", false}, {"left: orders, ", "", false},

@@ -31,7 +31,7 @@ ARMS = {"same-plan": "", "other-plan": OTHER_PLAN}
 def one_run(skewlab: Path, folder: Path, arm: str, loaded: bool) -> bool:
     """Prints a run's row, and says whether it gave a verdict, which must be false."""
     seed = random.randrange(1_000_000)
-    text = EXPERIMENT.format(control=not ARMS[arm], budget="35s" if loaded else "30s", seed=seed) + ARMS[arm]
+    text = EXPERIMENT.format(control=not ARMS[arm], budget="70s" if loaded else "50s", seed=seed) + ARMS[arm]
     (folder / "e.yaml").write_text(text)
     command: Command = [skewlab, "run", folder / "e.yaml", "--out", folder / str(seed), "--format", "json"]
     with load.beside(load.varying, int(loaded), seed):
