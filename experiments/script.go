@@ -3,6 +3,7 @@ package experiments
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -55,6 +56,7 @@ func (s *sqlWriter) addArguments(arm *Arm) error {
 				"pass it a parameter in `args`", variable)
 		}
 	}
+	arm.File = filepath.Base(s.workload.File.Text)
 	at := s.workload.Node.At("args")
 	for _, argument := range s.workload.Args {
 		filled, err := s.fill(argument, at, arm)

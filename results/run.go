@@ -134,6 +134,7 @@ type Arm struct {
 	TimedSQL   []string          `json:"timed_sql,omitempty"`   // what ran instead, where its writes were discarded
 	Setup      []string          `json:"setup,omitempty"`       // SQL that runs before each trial, untimed
 	Masked     bool              `json:"sql_masked,omitempty"`  // its SQL hides the hot keys of a user's own tables
+	File       string            `json:"file,omitempty"`        // an application's, without its folder
 	Args       []string          `json:"args,omitempty"`        // of an application
 	OutputRows int64             `json:"output_rows,omitempty"` // that its join is expected to give
 	Data       string            `json:"data,omitempty"`        // a fingerprint of what it reads

@@ -373,7 +373,7 @@ func TestTheDemoSettlesSoon(t *testing.T) {
 }
 
 func TestOneWinnerAmongTwentyArms(t *testing.T) {
-	for _, sd := range []float64{0.03, 0.08} {
+	for _, sd := range []float64{0.03, 0.08, 0.15} {
 		with := func(arms int) tally {
 			return simulate(max(*runsFlag, 40), func() (*results.Run, world) {
 				run := newRun(arms, 0.05, time.Hour)

@@ -17,9 +17,22 @@ func (s *study) comparesResult(arm int) bool {
 func (s *study) reference(baseline int) *checksum.Reference {
 	r := &s.arms[baseline]
 	if r.reference == nil {
-		r.reference = checksum.NewReference(r.checksums, s.run.Arms[baseline].Repeatable)
+		r.reference = checksum.NewReference(r.checksums, s.run.Arms[baseline].Repeatable || s.oneChecksumServes(baseline))
 	}
 	return r.reference
+}
+
+// oneChecksumServes holds for an application until an arm differs from it. A second checksum would take
+// a launch, and could only excuse a difference.
+func (s *study) oneChecksumServes(baseline int) bool {
+	sums := s.arms[baseline].checksums
+	if s.run.Arms[baseline].File == "" || len(sums) > 1 {
+		return false
+	}
+	alone := checksum.NewReference(sums, true)
+	return !slices.ContainsFunc(s.arms, func(r record) bool {
+		return r.baseline == baseline && alone.Compare(r.checksums).Difference != nil
+	})
 }
 
 func (s *study) compareResult(arm int) {

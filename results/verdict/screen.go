@@ -43,8 +43,12 @@ func (s *study) screen() {
 			return f.noBetter() || f.verdict != Better && stats.Mean(lags) < leastLag
 		})
 		for _, arm := range arms {
-			s.arms[arm].setAside = !s.arms[arm].objective.settled() && slices.ContainsFunc(rivals, func(rival int) bool {
-				// A rival that stopped sooner shows nothing of how this arm went on.
+			own := s.arms[arm].objective
+			s.arms[arm].setAside = !own.settled() && slices.ContainsFunc(rivals, func(rival int) bool {
+				// A rival with its verdict has stopped, so its rounds show nothing of how this arm went on.
+				if f := s.arms[rival].objective; f.verdict == Better && own.logs {
+					return own.Mean-f.Mean > leastLag
+				}
 				return len(seen[rival]) >= len(seen[arm]) && isBehind(seen[arm], seen[rival])
 			})
 		}
@@ -88,5 +92,5 @@ func lagsOf(arm, other []execution) (lags []float64, cold float64) {
 
 func isBehind(arm, other []execution) bool {
 	lags, cold := lagsOf(arm, other)
-	return len(lags) > 0 && slices.Min(lags) > leastLag && stats.Mean(lags) > cold
+	return len(lags) > 0 && stats.Median(lags) > leastLag && stats.Mean(lags) > cold
 }

@@ -151,6 +151,7 @@ func TestResultsAreCompared(t *testing.T) {
 	}
 	pending, fewer := gist{kind: ResultPending}, gist{kind: ResultDiffers, differs: checksum.OtherCount}
 	other := gist{kind: ResultDiffers, differs: checksum.OtherValues}
+	isApp := func(r *results.Run) { r.Arms[0].File = "job.py" }
 	unfixed, noRows := gist{kind: ResultGap, gap: checksum.NothingFixed}, gist{kind: ResultGap, gap: checksum.NoRows}
 	for name, c := range map[string]struct {
 		baseline, arm sums
@@ -173,6 +174,9 @@ func TestResultsAreCompared(t *testing.T) {
 		"repeatable": {
 			baseline: steady[:1], arm: steady[:1], change: func(r *results.Run) { r.Arms[0].Repeatable = true }, want: Better,
 		},
+		"an application, once":          {baseline: steady[:1], arm: steady[:1], change: isApp, want: Better},
+		"an application, once, differs": {baseline: steady[:1], arm: varying[1:], change: isApp, want: Inconclusive, notes: pending},
+		"an application, twice":         {baseline: steady, arm: varying[1:], change: isApp, want: Invalid, notes: other},
 		"varying, other SQL": {
 			baseline: focused(varying...), arm: focused(sum(9, "z")), change: otherSQL,
 			want: Better, notes: unfixed, kept: SomeUntrusted,
