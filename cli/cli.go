@@ -68,7 +68,7 @@ func (a *app) root() *ucli.Command {
 		ErrWriter:      a.progress,
 		ExitErrHandler: func(context.Context, *ucli.Command, error) {}, // Run decides
 		Commands: []*ucli.Command{
-			a.demoCommand(), a.initCommand(), a.generateCommand(), a.profileCommand(), a.planCommand(), a.runCommand(),
+			a.tuneCommand(), a.demoCommand(), a.initCommand(), a.generateCommand(), a.profileCommand(), a.planCommand(), a.runCommand(),
 			a.resumeCommand(), a.reportCommand(), a.inspectCommand(), a.compareCommand(), a.doctorCommand(),
 			a.cleanCommand(), a.historyCommand(), a.sizeCommand(), a.schemaCommand(), a.completionCommand(),
 		},

@@ -16,6 +16,7 @@ import (
 	"skewlab/results/replay"
 	"skewlab/results/report"
 	"skewlab/results/verdict"
+	"skewlab/runner/tune"
 )
 
 func (a *app) reportCommand() *ucli.Command {
@@ -26,6 +27,10 @@ func (a *app) reportCommand() *ucli.Command {
 		Action: func(_ context.Context, cmd *ucli.Command) error {
 			dir, err := runFolder(cmd)
 			if err != nil {
+				return err
+			}
+			if tune.Is(dir) {
+				_, err := a.reportTuning(cmd, dir)
 				return err
 			}
 			defer collectLess()()

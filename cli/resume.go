@@ -9,6 +9,7 @@ import (
 
 	"skewlab/internal/input"
 	"skewlab/runner"
+	"skewlab/runner/tune"
 )
 
 func (a *app) resumeCommand() *ucli.Command {
@@ -28,6 +29,9 @@ func (a *app) resumeCommand() *ucli.Command {
 			_, badGate := parseGate(cmd)
 			if err := errors.Join(badGate, override(cmd, "budget", &more)); err != nil {
 				return err
+			}
+			if tune.Is(dir) {
+				return a.finishTuning(cmd, dir, tune.Resume(ctx, dir, time.Duration(more), a.tuneOptions(cmd)))
 			}
 			folder, err := runner.Resume(ctx, a.engine(cmd), dir, time.Duration(more), a.runnerOptions(cmd))
 			return a.finish(cmd, folder, err)

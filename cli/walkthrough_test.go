@@ -11,7 +11,7 @@ import (
 
 var (
 	walkThroughs, _ = filepath.Abs("../docs/walk-throughs")
-	codeBlock       = regexp.MustCompile("(?s)```(sh|yaml)\n(.*?)```")
+	codeBlock       = regexp.MustCompile("(?s)```(sh|yaml|sql)\n(.*?)```")
 )
 
 // walk saves a walk-through's files and runs its commands in a shell, each run for one launch unless it says
@@ -21,8 +21,8 @@ func walk(t *testing.T, page string) (printed []string) {
 	shim := fmt.Sprintf(`skewlab() { case $* in *--launches*) ;; run\ * | resume\ *) set -- "$@" --launches 1 ;; esac; `+
 		`SKEWLAB_TEST_MAIN=1 %q "$@"; }`, process(t).Path)
 	for _, block := range codeBlock.FindAllStringSubmatch(read(t, filepath.Join(walkThroughs, page)), -1) {
-		if name, _, _ := strings.Cut(block[2], "\n"); block[1] == "yaml" {
-			save(t, strings.TrimPrefix(name, "# "), block[2])
+		if name, _, _ := strings.Cut(block[2], "\n"); block[1] != "sh" {
+			save(t, strings.TrimLeft(name, "#- "), block[2])
 		} else {
 			printed = append(printed, command(t, "bash", "-ec", shim+"\n"+block[2]))
 		}

@@ -11,6 +11,7 @@ import (
 	"skewlab/experiments/spec"
 	"skewlab/generator/dataset"
 	"skewlab/internal/input"
+	"skewlab/internal/secret"
 	"skewlab/results"
 )
 
@@ -26,6 +27,7 @@ type Arm struct {
 	Statements []guard.Statement
 	Cleanup    []string // statements that undo what outlives a trial
 	OwnsTables bool     // its script makes tables, which is safe only in a catalog that ends with the launch
+	Program    string   // an application's file
 	Arguments  []string // of an application
 	Spark      string   // its spark_version, or "" for the Spark that is found
 	Base       *Arm     // its cell's baseline
@@ -39,6 +41,9 @@ type Arm struct {
 	templates    []string       // each statement with its parameters left in it, or ""
 	discarded    map[int]string // by statement, the write of which only the query is timed
 	writeClauses []string       // of those writes, what is not their query
+	source       *input.Node    // the user's timed script
+	cured        string         // that script with the arm's cure, where skewlab spliced one in
+	surveyKey    string         // set if its cure waits for a survey, or came of one
 	maskedSQL    string         // its last statement without the user's hot keys, where skewlab wrote that
 }
 
@@ -65,9 +70,11 @@ func (a *Arm) hasOwnSQL() bool {
 func (a *Arm) Script() string {
 	var script strings.Builder
 	for i, s := range a.Statements {
-		script.WriteString(strings.ReplaceAll(cmp.Or(a.wholeWrite(i), s.SQL), spec.HotKeysReference, a.hotKeys) + "\n;\n")
+		if s.Untimed || a.cured == "" {
+			script.WriteString(cmp.Or(a.wholeWrite(i), s.SQL) + "\n;\n")
+		}
 	}
-	return script.String()
+	return strings.ReplaceAll(script.String()+a.cured, spec.HotKeysReference, a.hotKeys)
 }
 
 // wholeWrite is what to paste in the place of a statement whose write was discarded, and else "".
@@ -96,12 +103,13 @@ func (a *Arm) record(secrets *spec.Secrets) {
 		if i == len(a.Statements)-1 {
 			shown = cmp.Or(a.maskedSQL, shown)
 		}
+		shown = secret.HideHotKeys(shown)
 		a.Masked = a.Masked || shown != s.SQL || a.hotKeys != ""
 		shown = secrets.HideSQL(shown)
 		if s.Untimed {
 			a.Setup = append(a.Setup, shown)
 		} else {
-			a.SQL = append(a.SQL, cmp.Or(secrets.HideSQL(a.wholeWrite(i)), shown))
+			a.SQL = append(a.SQL, cmp.Or(secrets.HideSQL(secret.HideHotKeys(a.wholeWrite(i))), shown))
 			a.TimedSQL = append(a.TimedSQL, shown)
 		}
 	}

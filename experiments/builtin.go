@@ -22,7 +22,7 @@ func (s *sqlWriter) addBuiltIn(arm *Arm) (err error) {
 			err = cmp.Or(v.Get(refusal.About), w.Node.At(refusal.About)).Errorf("%v", refusal)
 		}
 	}()
-	c := cure.Cure{Salt: v.Salt(), AllKeys: v.Text("salt_keys") == "all", Strategy: v.Text("strategy")}
+	c := cureOf(v)
 	if err := c.Check(); err != nil {
 		return err
 	}

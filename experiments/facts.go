@@ -32,21 +32,11 @@ type TableQuestion struct {
 
 // TableFact answers a TableQuestion.
 type TableFact struct {
-	Columns     []cure.Column        `json:"columns"`
-	Rows        int64                `json:"rows"` // if a key was counted
-	Keys        map[string]KeyCounts `json:"keys"` // by its columns, in lower case, joined by ", "
-	Fingerprint string               `json:"fingerprint"`
-	Error       string               `json:"error"`
-}
-
-// KeyCounts says how a key's rows are shared among its values.
-type KeyCounts struct {
-	Top []struct {
-		Values []*string `json:"values"`
-		Rows   int64     `json:"rows"`
-	} `json:"top"`
-	Median  int64 `json:"median"`  // rows of the typical value
-	Variety int64 `json:"variety"` // different rows in a sample of the heaviest
+	Columns     []cure.Column             `json:"columns"`
+	Rows        int64                     `json:"rows"` // if a key was counted
+	Keys        map[string]cure.KeyCounts `json:"keys"` // by its columns, in lower case, joined by ", "
+	Fingerprint string                    `json:"fingerprint"`
+	Error       string                    `json:"error"`
 }
 
 // Facts answers Questions.
@@ -62,8 +52,10 @@ type Facts struct {
 	LacksClasses []string `json:"lacks_classes"`
 	LacksSources []string `json:"lacks_sources"`
 
-	// AppFingerprint is that of an application's files, from Workload.LocateFiles.
+	// AppFingerprint is that of an application's files, from Experiment.LocateFiles.
 	AppFingerprint string `json:"-"`
+	// Surveys answers Plan.Surveys, under the same keys.
+	Surveys map[string]Survey `json:"-"`
 	// Others holds what each further Spark, by Arm.Spark, said about the settings.
 	Others map[string]*Facts `json:"-"`
 }

@@ -18,7 +18,7 @@ func (a *Arm) Implies(d conditions.Difference) bool {
 	case conditions.KindExecutors:
 		return a.changesAny(sparkconf.Master, "spark.executor.", sparkconf.CoresMax, "spark.dynamicAllocation.")
 	case conditions.KindInput:
-		return a.changesAny(spec.DataPrefix, spec.ParamPrefix, "query", "setup")
+		return a.changesAny(spec.DataPrefix, spec.ParamPrefix, "query", "setup", spec.File)
 	case conditions.KindVersion:
 		return a.changesAny(spec.SparkVersion) && (d.Key == "spark" || major(d.Baseline) == major(d.Candidate))
 	}
@@ -30,8 +30,9 @@ func (a *Arm) impliesSetting(key string) bool {
 	_, given := a.AllSettings()[key]
 	overrides := func(s guard.Statement) bool { return s.Overrides(key) }
 	bySQL := slices.ContainsFunc(slices.Concat(a.Statements, a.Base.Statements), overrides)
-	byApp := !given && !slices.Equal(a.Arguments, a.Base.Arguments) // which may set it from its arguments
-	shipped := a.changesAny(sparkconf.FileLists...) && sparkconf.IsFileList(key)
+	// An application may set it in its code, or from its arguments.
+	byApp := !given && (a.Program != a.Base.Program || !slices.Equal(a.Arguments, a.Base.Arguments))
+	shipped := (a.changesAny(sparkconf.FileLists...) || a.changesAny(spec.File)) && sparkconf.IsFileList(key)
 	javaOptions := strings.HasSuffix(key, "JavaOptions")
 	bySpark := a.changesAny(spec.SparkVersion) && (!given || javaOptions) // each version sets some keys itself
 	// Spark joins a JVM's default options to its extra ones.

@@ -58,9 +58,13 @@ func NewPlan(e *spec.Experiment, facts *Facts) (_ *Plan, err error) {
 			}
 			p.applyFacts(arm, script)
 		}
+		if err := splice(&e.Workload, arm, facts); err != nil {
+			return nil, err
+		}
 		arm.record(e.Secrets())
 		p.note(thresholdNotes(e, arm)...)
 	}
+	p.recordSources()
 	seen := p.forGuard(facts)
 	if err := cmp.Or(g.CheckEffects(seen, maker.sql.usedParams), g.CheckDatasetIsRead(seen)); err != nil {
 		return nil, err
@@ -78,6 +82,9 @@ func checkFlags(e *spec.Experiment) error {
 	case e.Scale < 1 && e.Tables != nil:
 		return e.Tables.Errorf("--scale cannot shrink these tables with the dataset, so Spark would not plan " +
 			"as it does at full size; leave --scale out, or have `skewlab profile` make a dataset of them")
+	case e.Workload.IsApp() && e.Workload.Redirects() && e.Cluster.DriverIsRemote():
+		return e.Workload.Node.At("writes").Errorf("a script's writes are redirected by a driver on this machine; " +
+			"use `deploy_mode: client`")
 	case isCost && e.Cluster.Manager() == spec.ThisMachine:
 		return e.Measure.Node.At("objective").Errorf("%s is what executors hold on a cluster; "+
 			"name one with --cluster", objective)
@@ -102,6 +109,7 @@ func (p *Plan) applyFacts(arm *Arm, script guard.Script) {
 	if len(script.Discarded) > 0 {
 		p.note("Writes were discarded: only the query inside each was timed, and not the write itself.")
 	}
+	p.note(script.Notes...)
 	if arm == arm.Base && !script.HasResult && p.Measure.Check {
 		p.Measure.Check = false
 		p.note("The baseline neither returns rows nor writes under ${output}, so there is no result to compare.")
@@ -111,12 +119,26 @@ func (p *Plan) applyFacts(arm *Arm, script guard.Script) {
 	}
 }
 
+// recordSources keeps the text of the scripts that arms differ in, for the report's diff.
+func (p *Plan) recordSources() {
+	for _, arm := range p.Arms {
+		if arm.Program == arm.Base.Program {
+			continue
+		}
+		for _, a := range []*Arm{arm, arm.Base} {
+			if text, err := input.ReadText(a.Program); err == nil { // a jar has no text
+				a.Source = p.Experiment.Secrets().HideMessage(text)
+			}
+		}
+	}
+}
+
 func (p *Plan) forGuard(facts *Facts) []*guard.Arm {
 	all := make([]*guard.Arm, len(p.Arms))
 	for i, a := range p.Arms {
 		all[i] = &guard.Arm{
 			Arm: a.Arm, Label: a.Label(), Values: a.values, At: a.at, Given: a.AllSettings(),
-			Dataset: a.Dataset, Tables: tableNames(a.Tables), Statements: a.Statements, Arguments: a.Arguments,
+			Dataset: a.Dataset, Tables: tableNames(a.Tables), Statements: a.Statements, Program: a.Program, Arguments: a.Arguments,
 			UsesSalt: a.usesSalt, Pending: a.pending, Spark: facts.of(a.Spark).sparkFacts(),
 		}
 		all[i].Base = all[a.Base.ID]

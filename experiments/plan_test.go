@@ -111,7 +111,6 @@ func TestRefusals(t *testing.T) {
 		{joinWorkload + "vary: {spark.sql.parquet.mergeSchema: true}", "before a trial's clock starts"},
 		{joinWorkload + "vary: {spark.executor.memory: 2g}", "vary spark.driver.memory"},
 		{sql + "baseline: {query: SELECT * FROM orders}\nvary: {data.users.rows: 9}", "does not read table users"},
-		{sql + "baseline: {query: SELECT 1}\nvary: {g: {name: a, set: {salt: 2, spark.x: 1}}}", "have no ${salt}"},
 		{twoTables + "workload: {kind: window, table: orders, key: user_id, compute: [lag(id, 1)]}", "put quotes around"},
 		{twoTables + "workload: {kind: aggregate, table: orders, key: user_id, compute: count(distinct user_id)}\n" +
 			"vary: {salt: 2}",
@@ -121,7 +120,7 @@ func TestRefusals(t *testing.T) {
 			`e.yaml:12: there is no table "user"; did you mean "users"?`},
 		{strings.Replace(joinWorkload, "key: user_id}", "key: userid}", 1) + "vary: {salt: [2]}",
 			`e.yaml:12: table orders has no column "userid"; did you mean "user_id"?`},
-		{sql + "baseline: {query: SELECT 1}\nvary: {salt: [2]}", "have no ${salt}"},
+		{"workload: {kind: app, file: a.py, writes: allow}\nvary: {salt: [2]}", "have no ${salt}"},
 		{sql + "baseline:\n  query: SELECT 1 -- ${n}\nvary: {params.n: [2]}", "nothing uses params.n"},
 		{sql + "baseline:\n  query: SET x=DROP TABLE t; ${x}\nvary: {salt: [2]}", "${x} has no value here"},
 	} {

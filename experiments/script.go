@@ -35,12 +35,16 @@ func (s *sqlWriter) write(arm *Arm) error {
 	if w.IsApp() {
 		return s.addArguments(arm)
 	}
+	if file := v.Get(spec.File); file != nil {
+		return file.Errorf("file is an application's; for other SQL, vary `query`")
+	}
 	if strings.TrimSpace(v.Text("setup")) != "" {
 		if err := s.addScript(arm, v.Get("setup"), true); err != nil {
 			return err
 		}
 	}
 	if query := cmp.Or(v.Get("query"), w.SQL); query != nil {
+		arm.source = query
 		return s.addScript(arm, query, false)
 	}
 	if w.Kind == "sql" {
@@ -56,7 +60,11 @@ func (s *sqlWriter) addArguments(arm *Arm) error {
 				"pass it a parameter in `args`", variable)
 		}
 	}
-	arm.File = filepath.Base(s.workload.File.Text)
+	file := cmp.Or(arm.values.Get(spec.File), s.workload.File)
+	if err := s.workload.CheckProgram(file); err != nil {
+		return err
+	}
+	arm.Program, arm.File = file.Text, filepath.Base(file.Text)
 	at := s.workload.Node.At("args")
 	for _, argument := range s.workload.Args {
 		filled, err := s.fill(argument, at, arm)
@@ -74,7 +82,7 @@ func (s *sqlWriter) addArguments(arm *Arm) error {
 
 // addScript cuts the user's SQL into statements, with an arm's parameters filled in.
 func (s *sqlWriter) addScript(arm *Arm, source *input.Node, untimed bool) error {
-	text, err := s.fill(withoutCommentedReferences(source.Text), source, arm)
+	text, err := s.fill(withoutCommentedReferences(s.withOtherMarkers(source.Text, arm)), source, arm)
 	if err != nil {
 		return err
 	}
@@ -87,6 +95,9 @@ func (s *sqlWriter) addScript(arm *Arm, source *input.Node, untimed bool) error 
 		templates = make([]sqltext.Piece, len(pieces))
 	}
 	for i, p := range pieces {
+		if marker := airflowMarker.FindStringSubmatch(sqltext.WithoutComments(p.SQL)); marker != nil && marker[1] == "ds" {
+			return source.Errorf("%s has no value; give the parameter ds one", marker[0])
+		}
 		at := &input.Node{File: source.File, Line: source.Line + p.Line}
 		if source.Block {
 			at.Line++
@@ -95,6 +106,23 @@ func (s *sqlWriter) addScript(arm *Arm, source *input.Node, untimed bool) error 
 		arm.templates = append(arm.templates, templates[i].SQL)
 	}
 	return nil
+}
+
+var airflowMarker = regexp.MustCompile(`\{\{\s*(?:params\.)?([\w.]+)\s*\}\}`)
+
+// withOtherMarkers takes Airflow's {{ name }} for ${name}, and gives Spark's :name its value, where the arm has one.
+func (s *sqlWriter) withOtherMarkers(sql string, arm *Arm) string {
+	sql = airflowMarker.ReplaceAllStringFunc(sql, func(marker string) string {
+		if name := airflowMarker.FindStringSubmatch(marker)[1]; arm.values.Get(spec.ParamPrefix+name) != nil {
+			return "${" + name + "}"
+		}
+		return marker
+	})
+	return sqltext.Bind(sql, func(name string) (string, bool) {
+		given := arm.values.Get(spec.ParamPrefix+name) != nil
+		s.usedParams[name] = s.usedParams[name] || given
+		return arm.values.Text(spec.ParamPrefix + name), given
+	})
 }
 
 // withoutCommentedReferences breaks up each ${ in a comment, which is no use of a parameter.
@@ -156,7 +184,7 @@ func (s *sqlWriter) fill(text string, at *input.Node, arm *Arm) (string, error) 
 		if near := spelling.Nearest(m[1], slices.Sorted(maps.Keys(known))); near != "" && near != m[1] {
 			return "", at.Errorf("%s has no value; did you mean ${%s}?", m[0], near)
 		}
-		return "", at.Errorf("%s has no value here; give params.%s one under `baseline`, "+
+		return "", at.Errorf("%s has no value here; give params.%s one under `baseline`, or `tune` a --param %[2]s=VALUE, "+
 			"and name no parameter inside another", m[0], m[1])
 	}
 	if strings.Contains(filled, spec.HotKeysReference) {

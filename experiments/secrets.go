@@ -20,7 +20,10 @@ func (p *Plan) Hide(message string) string {
 	if e.Tables == nil && !e.Workload.IsApp() && !slices.ContainsFunc(p.Arms, (*Arm).hasOwnSQL) {
 		return message
 	}
-	data := secret.Data{SQL: e.Secrets().SQL}
+	data := secret.Data{SQL: secret.HideHotKeys(e.Secrets().SQL)}
+	for _, arm := range p.Arms {
+		data.HotKeys = append(data.HotKeys, secret.HotKeys(arm.Script())...)
+	}
 	for _, t := range p.Arms[0].Tables {
 		data.HotKeys = append(data.HotKeys, t.fact.hotValues()...)
 	}

@@ -117,7 +117,7 @@ func (t Table) relation(key []string, keyAt *input.Node) (r cure.Relation, err e
 	}
 	if t.generated == nil {
 		counts := t.fact.counts(r.Key)
-		r.Rows, r.Hot, r.Variety = t.fact.Rows, counts.hotKeys(t.fact.Rows), float64(counts.Variety)
+		r.Rows, r.Hot, r.Variety = t.fact.Rows, counts.Hot(), float64(counts.Variety)
 		return r, nil
 	}
 	r.Rows, r.Generated, r.ValuesIn, r.Variety = int64(t.generated.Rows), true, t.valuesIn, 1
@@ -160,26 +160,6 @@ func (t Table) valuesIn(c cure.Column) float64 {
 	return math.Round(1 / t.topShare[c.Name])
 }
 
-func (t TableFact) counts(key []cure.Column) KeyCounts {
+func (t TableFact) counts(key []cure.Column) cure.KeyCounts {
 	return t.Keys[strings.ToLower(strings.Join(cure.Names(key), ", "))]
-}
-
-// hotKeys returns the values that are clearly heavier than the typical one, in a table of that many rows.
-func (c KeyCounts) hotKeys(rows int64) []cure.HotKey {
-	var hot []cure.HotKey
-	for i, top := range c.Top {
-		// A key matters once it fills one of Spark's 200 partitions by itself.
-		if top.Rows*200 < rows || (top.Rows < 3*c.Median && len(c.Top) > 1) {
-			break
-		}
-		key := cure.HotKey{Rows: top.Rows, Null: slices.Contains(top.Values, nil)}
-		if !key.Null {
-			key.Mask = fmt.Sprintf("<hot key %d>", i+1)
-			for _, value := range top.Values {
-				key.Values = append(key.Values, *value)
-			}
-		}
-		hot = append(hot, key)
-	}
-	return hot
 }

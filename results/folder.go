@@ -79,19 +79,22 @@ func Reopen(dir string) (*Folder, error) {
 }
 
 func lockFolder(dir string) (*Folder, error) {
+	dir, lock, err := Lock(dir)
+	return &Folder{Dir: dir, lock: lock}, err
+}
+
+// Lock keeps other processes from writing a folder, and gives its absolute path.
+func Lock(dir string) (string, *flock.Flock, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	lock := flock.New(filepath.Join(dir, ".lock"))
 	held, err := lock.TryLock()
-	if err != nil {
-		return nil, err
+	if err == nil && !held {
+		err = input.Errorf("another skewlab is writing the run in %s; wait for it, or stop it", dir)
 	}
-	if !held {
-		return nil, input.Errorf("another skewlab is writing the run in %s; wait for it, or stop it", dir)
-	}
-	return &Folder{Dir: dir, lock: lock}, nil
+	return dir, lock, err
 }
 
 // Close lets another process write the run.

@@ -95,6 +95,7 @@ type Measure struct {
 	Mode      string  `json:"mode"` // auto, warm or cold
 	Check     bool    `json:"check"`
 	Screen    bool    `json:"screen"`
+	Race      bool    `json:"race,omitempty"` // each arm gets one look at most, and any that falls behind is set aside
 	Seed      int64   `json:"seed"`
 }
 
@@ -135,6 +136,7 @@ type Arm struct {
 	Setup      []string          `json:"setup,omitempty"`       // SQL that runs before each trial, untimed
 	Masked     bool              `json:"sql_masked,omitempty"`  // its SQL hides the hot keys of a user's own tables
 	File       string            `json:"file,omitempty"`        // an application's, without its folder
+	Source     string            `json:"source,omitempty"`      // that file's text, where arms differ in it
 	Args       []string          `json:"args,omitempty"`        // of an application
 	OutputRows int64             `json:"output_rows,omitempty"` // that its join is expected to give
 	Data       string            `json:"data,omitempty"`        // a fingerprint of what it reads
@@ -161,7 +163,7 @@ func (a Arm) Timed() []string {
 // RunsOtherCode reports whether an arm differs from its baseline in more than settings.
 func (a Arm) RunsOtherCode(base Arm) bool {
 	for variable := range a.Changes {
-		if sparkconf.ChoosesCode(variable) || strings.HasPrefix(variable, "params.") {
+		if sparkconf.ChoosesCode(variable) || variable == "file" || strings.HasPrefix(variable, "params.") {
 			return true
 		}
 	}

@@ -72,7 +72,7 @@ func asItIs(value schema) schema { return value }
 // variables describes a map of plain variables, each holding what holds makes of its value.
 func variables(holds func(schema) schema) schema {
 	query := anyOf(schema{"type": "string", "description": "SQL, or a .sql file"}, of[spec.Query]())
-	values := schema{"query": query, "setup": query, "spark_version": scalar()}
+	values := schema{"query": query, "setup": query, "spark_version": scalar(), "file": scalar()}
 	maps.Copy(values, of[spec.Cures]()["properties"].(schema))
 	for variable, value := range values {
 		values[variable] = holds(value.(schema))

@@ -1,4 +1,5 @@
 // Package cure writes the SQL of a join, an aggregate, a top-n or a window, with or without a cure for skew.
+// It also splices a cure into a user's own SQL.
 // It takes relations, their keys and the keys' hot values. Every cure returns the same rows as none.
 package cure
 

@@ -7,7 +7,7 @@ import (
 )
 
 func relation(name string, hot ...HotKey) Relation {
-	columns := []Column{{"k", "string"}, {"id", "bigint"}}
+	columns := []Column{{Name: "k", Type: "string"}, {Name: "id", Type: "bigint"}}
 	return Relation{Name: name, Columns: columns, Key: columns[:1], Rows: 1000, Hot: hot}
 }
 

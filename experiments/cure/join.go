@@ -1,6 +1,7 @@
 package cure
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -54,7 +55,7 @@ func (j *join) other(s *side) *side {
 	return j.left
 }
 
-func (s *side) qualified(c Column) string { return s.alias + "." + c.quoted() }
+func (s *side) qualified(c Column) string { return cmp.Or(c.SQL, s.alias+"."+c.quoted()) }
 
 func (s *side) distinctKeys() string {
 	return "SELECT DISTINCT " + list(s.Key) + " FROM " + s.View()

@@ -13,34 +13,54 @@ const nullSalts = 4096
 // With nothing selected, it gives a hash of each row.
 func (c Cure) Join(kind string, left, right Relation, selected []string) (Query, error) {
 	j, hint := newJoin(kind, left, right, selected), ""
+	if err := c.checkJoin(j); err != nil {
+		return Query{}, err
+	}
 	if c.Strategy == shuffle {
 		hint = "/*+ MERGE(" + j.left.alias + ") */ "
 	}
+	switch {
+	case c.Salt > 1:
+		return j.salted(c, hint)
+	case c.Strategy == isolate:
+		return j.isolated()
+	case c.Strategy == spreadNulls:
+		return j.nullsSpread(), nil
+	case c.Strategy == broadcast:
+		hint = broadcastHint(j.smaller())
+	}
+	return Query{SQL: j.union(branch{hint: hint, from: j.from(j.kind, j.left.source(""), j.right.source(""))})}, nil
+}
+
+// checkJoin refuses a cure that does not suit a join's type, or the place of its heavy keys.
+func (c Cure) checkJoin(j *join) error {
+	keepsNulls := func(s *side) bool { return s.preserved && s.skew.nullRows > 0 }
 	switch {
 	case (c.Salt > 1 || c.Strategy == isolate) && j.filters() && j.left.weight() == 0 && j.right.weight() > 0:
 		about := "strategy"
 		if c.Strategy == "" {
 			about = "salt"
 		}
-		return Query{}, refuse(about, "the hot key is on the right of a %s join, whose rows only filter the left, "+
+		return refuse(about, "the hot key is on the right of a %s join, whose rows only filter the left, "+
 			"so no cure can spread them; try a `query` that joins to (%s)", j.kind, j.right.distinctKeys())
-	case c.Salt > 1:
-		return j.salted(c, hint)
-	case c.Strategy == isolate:
-		return j.isolated()
-	case c.Strategy == spreadNulls:
-		return j.nullsSpread()
 	case c.Strategy == broadcast && j.kind == "full":
-		return Query{}, refuse("strategy", "broadcast: a full join keeps both sides' unmatched rows, "+
+		return refuse("strategy", "broadcast: a full join keeps both sides' unmatched rows, "+
 			"so Spark can broadcast neither; try isolate or salt")
-	case c.Strategy == broadcast:
-		small := j.right
-		if j.kind == "right" || (j.kind == "inner" && j.left.Rows < j.right.Rows) {
-			small = j.left
-		}
-		hint = broadcastHint(small)
+	case c.Strategy == spreadNulls && !j.left.preserved && !j.right.preserved:
+		return refuse("strategy",
+			"spread_nulls: Spark drops null keys before the shuffle of a %s join, so there are none to spread", j.kind)
+	case c.Strategy == spreadNulls && !keepsNulls(j.left) && !keepsNulls(j.right):
+		return refuse("strategy", "spread_nulls: null is no heavy key on a side whose unmatched rows this join keeps")
 	}
-	return Query{SQL: j.union(branch{hint: hint, from: j.from(j.kind, j.left.source(""), j.right.source(""))})}, nil
+	return nil
+}
+
+// smaller is the side to broadcast: the one with fewer rows, or the only one that the join's type allows.
+func (j *join) smaller() *side {
+	if j.kind == "right" || (j.kind == "inner" && j.left.Rows < j.right.Rows) {
+		return j.left
+	}
+	return j.right
 }
 
 func broadcastHint(s *side) string { return "/*+ BROADCAST(" + s.alias + ") */ " }
@@ -67,24 +87,30 @@ func (j *join) secondHot(heavy *side) func(*side) string {
 	return func(s *side) string { return hot.isHot(s.Key) + " AND " + fails(heavy.skew.isHot(s.Key)) }
 }
 
+func everySalt(factor int) string { return fmt.Sprintf("sequence(0, %d)", factor-1) }
+
+// salts writes the salt of a row of one side, and the array of salts that a row of the other is copied to.
+func (j *join) salts(c Cure, spread *side) (salt, copies string, notes []string, err error) {
+	salt, notes, err = c.saltFor(spread.Relation, hashOf(spread.Columns, c.Salt), spread.preserved)
+	if err != nil || c.AllKeys {
+		return salt, everySalt(c.Salt), notes, err
+	}
+	copies = fmt.Sprintf("IF(%s, %s, array(0))", spread.skew.isHot(j.other(spread).Key), everySalt(c.Salt)) // nulls match nothing
+	return salt, copies, notes, j.needOneKeyType("salt", "salt", "set `salt_keys: all`")
+}
+
 // salted spreads the heavier side over the salts and copies the other side's matching rows
 // to each. A copy that met no row would count as unmatched, so the copied side's unmatched rows
 // come from a branch of their own. For the other side's own hot keys, the two change places.
 func (j *join) salted(c Cure, hint string) (Query, error) {
 	spread := j.heavier()
 	copied := j.other(spread)
-	salt, notes, err := c.saltFor(spread.Relation, hashOf(spread.Columns, c.Salt), spread.preserved)
+	salt, copies, notes, err := j.salts(c, spread)
 	if err != nil {
 		return Query{}, err
 	}
-	every := fmt.Sprintf("sequence(0, %d)", c.Salt-1)
-	copies := every
 	var second func(*side) string
 	if !c.AllKeys {
-		if err := j.needOneKeyType("salt", "salt", "set `salt_keys: all`"); err != nil {
-			return Query{}, err
-		}
-		copies = fmt.Sprintf("IF(%s, %s, array(0))", spread.skew.isHot(copied.Key), every) // nulls match nothing
 		second = j.secondHot(spread)
 	}
 	spreadFrom, copiedFrom, rest := spread.View(), copied.View(), ""
@@ -110,7 +136,7 @@ func (j *join) salted(c Cure, hint string) (Query, error) {
 	if second != nil {
 		notes = append(notes, c.noteAlike(copied.Relation)...)
 		from := func(s *side) string { return s.View() + " WHERE " + second(s) }
-		branches = append(branches, pair(copied, hashOf(copied.Columns, c.Salt), from(copied), every, from(spread)))
+		branches = append(branches, pair(copied, hashOf(copied.Columns, c.Salt), from(copied), everySalt(c.Salt), from(spread)))
 		if spread.preserved {
 			branches = append(branches, j.unmatched(spread, spread.where(second(spread))))
 		}
@@ -118,16 +144,22 @@ func (j *join) salted(c Cure, hint string) (Query, error) {
 	return Query{j.union(branches...), notes}, nil
 }
 
+// isolating writes the tests for the heavy side's rows that are set apart, and for their matches.
+func (j *join) isolating(heavy *side) (isHeavy, isMatch string, err error) {
+	isHeavy, isMatch = heavy.skew.isHeavy(heavy.Key, heavy.preserved), heavy.skew.isHot(j.other(heavy).Key)
+	if isHeavy == "false" {
+		return "", "", refuse("strategy", "isolate: table %s has no hot key in %s to set apart",
+			heavy.Name, commas(Names(heavy.Key)))
+	}
+	return isHeavy, isMatch, j.needOneKeyType("strategy", isolate, "try salt with `salt_keys: all`")
+}
+
 // isolated joins the heavy rows where they lie, against a broadcast of their matches, and the rest as before.
 func (j *join) isolated() (Query, error) {
 	heavy := j.heavier()
 	light := j.other(heavy)
-	isHeavy, isMatch := heavy.skew.isHeavy(heavy.Key, heavy.preserved), heavy.skew.isHot(light.Key)
-	if isHeavy == "false" {
-		return Query{}, refuse("strategy", "isolate: table %s has no hot key in %s to set apart",
-			heavy.Name, commas(Names(heavy.Key)))
-	}
-	if err := j.needOneKeyType("strategy", isolate, "try salt with `salt_keys: all`"); err != nil {
+	isHeavy, isMatch, err := j.isolating(heavy)
+	if err != nil {
 		return Query{}, err
 	}
 	branches := j.apart(heavy, isHeavy, isMatch)
@@ -152,23 +184,18 @@ func (j *join) apart(s *side, test, matches string) []branch {
 	return branches
 }
 
-// nullsSpread adds to the key a column that scatters the rows with a null key, which match nothing anyway.
-func (j *join) nullsSpread() (Query, error) {
-	if !j.left.preserved && !j.right.preserved {
-		return Query{}, refuse("strategy",
-			"spread_nulls: Spark drops null keys before the shuffle of a %s join, so there are none to spread", j.kind)
-	}
-	keepsNulls := func(s *side) bool { return s.preserved && s.skew.nullRows > 0 }
-	if !keepsNulls(j.left) && !keepsNulls(j.right) {
-		return Query{}, refuse("strategy",
-			"spread_nulls: null is no heavy key on a side whose unmatched rows this join keeps")
-	}
+// nullSalt scatters a side's rows that have a null key, which match nothing anyway.
+func (s *side) nullSalt() string {
+	return fmt.Sprintf("IF(%s, %s, 0)", hasNull(s.Key), hashOf(s.Columns, nullSalts))
+}
+
+// nullsSpread adds that to the key.
+func (j *join) nullsSpread() Query {
 	column := unusedName("spread", j.left.Relation, j.right.Relation)
 	spread := func(s *side) string {
-		return s.source(fmt.Sprintf("SELECT *, IF(%s, %s, 0) AS %s FROM %s",
-			hasNull(s.Key), hashOf(s.Columns, nullSalts), column, s.View()))
+		return s.source(fmt.Sprintf("SELECT *, %s AS %s FROM %s", s.nullSalt(), column, s.View()))
 	}
-	return Query{SQL: j.union(branch{from: j.from(j.kind, spread(j.left), spread(j.right), column)})}, nil
+	return Query{SQL: j.union(branch{from: j.from(j.kind, spread(j.left), spread(j.right), column)})}
 }
 
 // needOneKeyType refuses a cure for hot keys where the sides could disagree on which rows have one.

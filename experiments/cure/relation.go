@@ -1,6 +1,7 @@
 package cure
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,6 +20,7 @@ type Relation struct {
 
 	// The rest may be left out.
 	Generated bool                 // its hot keys are made up
+	Marked    bool                 // its hot keys follow sqltext.HotKeysMark
 	Unique    []Column             // columns that tell all its rows apart
 	Variety   float64              // about how many different rows its heaviest key has
 	ValuesIn  func(Column) float64 // a column's number of values, if all were as common as its commonest
@@ -28,6 +30,7 @@ type Relation struct {
 type Column struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
+	SQL  string `json:"-"` // how a user's own query writes it, if not by its bare name
 }
 
 // HotKey is a value of a key that is clearly heavier than the typical one.
@@ -64,7 +67,7 @@ func Names(columns []Column) []string { return each(columns, func(c Column) stri
 // list writes columns for SELECT or GROUP BY.
 func list(columns []Column) string { return commas(each(columns, Column.quoted)) }
 
-func (c Column) quoted() string { return sqltext.QuoteName(c.Name) }
+func (c Column) quoted() string { return cmp.Or(c.SQL, sqltext.QuoteName(c.Name)) }
 
 // hashable writes a column so that it can be hashed and sorted.
 func (c Column) hashable() string { return c.hashableAs(c.quoted()) }

@@ -13,9 +13,16 @@ type skew struct {
 	hot      [][]string // for each key column, its values in the hot keys
 	rows     int64      // of the heaviest key that is not null
 	nullRows int64      // if null is a heavy key
+	mark     string     // stands before each list of values
 }
 
-func (r Relation) skew() skew { return skewOf(r.Hot, len(r.Key)) }
+func (r Relation) skew() skew {
+	s := skewOf(r.Hot, len(r.Key))
+	if r.Marked {
+		s.mark = sqltext.HotKeysMark + " "
+	}
+	return s
+}
 
 // HotLiterals lists, for IN (...), the hot values of the key's first column.
 func (r Relation) HotLiterals() string { return r.skew().literals(0, r.Key[0]) }
@@ -53,7 +60,7 @@ func (s skew) isHot(key []Column) string {
 
 // literals lists the hot values of a key's nth column.
 func (s skew) literals(nth int, c Column) string {
-	return commas(each(s.hot[nth], func(v string) string { return sqltext.Literal(v, c.Type) }))
+	return s.mark + commas(each(s.hot[nth], func(v string) string { return sqltext.Literal(v, c.Type) }))
 }
 
 // isHeavy is isHot, or a null key where that is heavy and reaches the operator.

@@ -43,7 +43,7 @@ func checkUse(arm *Arm, usedParams map[string]bool) error {
 		}
 	}
 	if arm.varies("salt") && !arm.UsesSalt && arm.Values.Salt() > 1 {
-		return arm.Values.Get("salt").Errorf("%s cannot take effect: its SQL or arguments have no ${salt}; "+
+		return arm.Values.Get("salt").Errorf("%s cannot take effect: its arguments have no ${salt}; "+
 			"write that where the factor belongs", arm.Label)
 	}
 	for _, change := range arm.Values.Under(spec.DataPrefix) {
@@ -85,7 +85,7 @@ func (g Guard) executeAlike(x, y *Arm) bool {
 		xSpark, ySpark = x.Spark.Version, y.Spark.Version
 	}
 	return !x.Pending && !y.Pending && xSpark == ySpark && x.Data == y.Data && g.setAlike(x, y) &&
-		slices.Equal(x.Arguments, y.Arguments) &&
+		x.Program == y.Program && slices.Equal(x.Arguments, y.Arguments) &&
 		slices.EqualFunc(x.Statements, y.Statements, func(x, y Statement) bool { return x.SQL == y.SQL })
 }
 
@@ -115,7 +115,7 @@ func (g Guard) whyNoEffect(arm *Arm) string {
 	case arm.varies("salt_keys") && arm.Values.Salt() == 1:
 		return "the baseline has no salt; give it one, or set both in a group"
 	case arm.varies("strategy"):
-		return "only the SQL that skewlab writes for a join has a strategy"
+		return "only a join workload and a sql workload have a strategy"
 	case strings.HasPrefix(arm.Variable, "spark.") && !inBaseline:
 		return "it equals the baseline, which has that value by default. Give the baseline another"
 	}

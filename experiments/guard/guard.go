@@ -29,6 +29,7 @@ type Arm struct {
 	Dataset    *dataset.Dataset
 	Tables     []string // the names of all, generated or not
 	Statements []Statement
+	Program    string
 	Arguments  []string
 	UsesSalt   bool
 	Pending    bool // its SQL waits for Spark to read the tables
@@ -44,6 +45,8 @@ type Statement struct {
 	Query bool
 	// Writes marks one that writes.
 	Writes bool
+	// Redirect is set for a write that goes to scratch.
+	Redirect *Redirect
 	// Untimed marks one of `setup`.
 	Untimed bool
 	// Sets is the setting that it overrides, or "*".
@@ -92,6 +95,7 @@ type StatementFact struct {
 	// Of a write:
 	Command  string `json:"command"`  // Spark's name for it
 	Query    string `json:"query"`    // the query inside it, if it has just one
+	Replaces bool   `json:"replaces"` // all rows that its target had
 	Location string `json:"location"` // of the table that it creates
 	Provider string `json:"provider"`
 	// PrivateCatalog says that its catalog lives in the driver's memory, and ends with it.

@@ -36,11 +36,12 @@ type Script struct {
 	WritesElsewhere bool
 	// WriteClauses has the text of each discarded write without its query, such as INSERT INTO t.
 	WriteClauses []string
+	Notes        []string
 }
 
 var (
 	unresolved = regexp.MustCompile(`UNRESOLVED_COLUMN|TABLE_OR_VIEW_NOT_FOUND|UNRESOLVED_USING_COLUMN|` +
-		`Table or view not found|Column '.*' does not exist`)
+		`UNBOUND_SQL_PARAMETER|Table or view not found|Column '.*' does not exist`)
 	missingTable = regexp.MustCompile("table or view `([^`]+)` cannot be found|Table or view not found: (\\w+)")
 )
 
@@ -48,6 +49,7 @@ var (
 func (g Guard) CheckScript(arm *Arm) (Script, error) {
 	script := Script{Statements: slices.Clone(arm.Statements), Discarded: map[int]string{}}
 	scratch := scratch{arm: arm, script: &script, writable: map[string]bool{}}
+	admitted := map[int]bool{}
 	works := len(arm.Script) < len(arm.Statements)
 	for i, fact := range arm.Script {
 		s := &script.Statements[i]
@@ -66,9 +68,12 @@ func (g Guard) CheckScript(arm *Arm) (Script, error) {
 			}
 		case fact.Undo != "":
 			script.Cleanup = append(script.Cleanup, fact.Undo)
-		case fact.Kind != "write", scratch.admit(fact):
+		case fact.Kind != "write":
+		case scratch.admit(fact):
+			admitted[i] = true
 		case g.Workload.Writes == "allow":
 			script.WritesElsewhere = script.WritesElsewhere || !s.Untimed
+		case g.Workload.Redirects() && canRedirect(arm, i): // below, once all are classed
 		case g.Workload.Writes == "discard" && fact.Query != "" && !s.Untimed:
 			script.Discarded[i] = s.SQL
 			s.SQL, s.Query, s.Writes = withReferences(fact.Query, arm), true, false
@@ -82,9 +87,15 @@ func (g Guard) CheckScript(arm *Arm) (Script, error) {
 		return Script{}, arm.Statements[0].At.Errorf(
 			"the SQL of %s has no query, so there is nothing to measure; end it with a SELECT", arm.Name)
 	}
+	if g.Workload.Redirects() {
+		if err := g.redirect(arm, &script, admitted); err != nil {
+			return Script{}, err
+		}
+	}
 	hasOutput := func(text string) bool { return strings.Contains(text, spec.OutputReference) }
-	givesResult := func(s Statement) bool { return s.Query && !s.Untimed || hasOutput(s.SQL) }
-	script.HasResult = slices.ContainsFunc(arm.Arguments, hasOutput) || slices.ContainsFunc(script.Statements, givesResult)
+	givesResult := func(s Statement) bool { return (s.Query || s.Redirect != nil) && !s.Untimed || hasOutput(s.SQL) }
+	script.HasResult = g.Workload.IsApp() && g.Workload.Redirects() ||
+		slices.ContainsFunc(arm.Arguments, hasOutput) || slices.ContainsFunc(script.Statements, givesResult)
 	return script, nil
 }
 
@@ -178,9 +189,13 @@ func (g Guard) refuseWrite(arm *Arm, s Statement, fact StatementFact) error {
 	case len(targets) > 0:
 		what = "would write to " + withReferences(strings.Join(targets, " and "), arm)
 	}
-	return s.At.Errorf("the SQL of %s %s, and a benchmark runs it many times:\n  %s\nNothing was run. "+
-		"Write under ${output}, or set under `workload` either `writes: discard`, which times only the query inside "+
-		"a single INSERT or CREATE TABLE AS, or `writes: allow`, which runs it as written", arm.Name, what, g.excerpt(s))
+	mend := "Write under ${output}, or set under `workload` one of `writes: redirect`, which sends an INSERT or " +
+		"CREATE TABLE AS to scratch, `writes: discard`, which times only its query, or `writes: allow`, which runs it as written"
+	if g.Workload.Redirects() {
+		mend = "Only a single INSERT or CREATE TABLE AS can be redirected. Take this statement out, or allow its writes"
+	}
+	return s.At.Errorf("the SQL of %s %s, and a benchmark runs it many times:\n  %s\nNothing was run. %s",
+		arm.Name, what, g.excerpt(s), mend)
 }
 
 var leavesOutput = regexp.MustCompile(`\$\{output\}([\w.#?-]|[^\s'",]*/\.\.($|[/\s'",]))`)

@@ -139,7 +139,7 @@ func (s *state) withLooks(round []results.Launch, g group, later int) []results.
 		n := s.series(arm, g.shape) + 1
 		part := spend(n, n+later)
 		switch {
-		case g.byBlocks && later == 0:
+		case g.byBlocks && later == 0, s.run.Measure.Race && n >= g.fewest():
 			part = 1 - reserve
 		case g.byBlocks:
 			part = byBlocksPart

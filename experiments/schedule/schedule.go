@@ -287,6 +287,8 @@ func (s *state) finished() string {
 		return "no valid arm is left to compare"
 	case stalled > 0:
 		return "launches keep ending without the trials or checksums that a verdict needs"
+	case open > 0 && s.run.Measure.Race:
+		return "it is a race, and each arm has had its turn"
 	case open > 0:
 		return "the differences still open are small enough to be warm-up, " +
 			"and the budget left is too short for longer launches"

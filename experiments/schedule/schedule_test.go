@@ -341,3 +341,13 @@ func TestManyArmsAreSetAsideOnlyWhereScreeningIsOn(t *testing.T) {
 		}
 	}
 }
+
+func TestARaceTakesOneLaunchAndDropsTheSlow(t *testing.T) {
+	run, w := newRun(4, 0.05, time.Hour), quiet(1000, 500, 990, 2000)
+	run.Measure.Race = true
+	w.runToEnd(run, 1)
+	report := verdict.Analyze(run)
+	if len(run.Launches) != 1 || report.Recommendations[0].Arm != run.Arms[1].Name || !report.Comparisons[2].SetAside {
+		t.Errorf("%d launches gave %+v", len(run.Launches), report.Comparisons)
+	}
+}

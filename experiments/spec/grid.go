@@ -71,6 +71,20 @@ func readSection(section *input.Node, quota *Quota) ([]variable, error) {
 	return all, nil
 }
 
+// programs lists each value of the variable `file`.
+func (e *Experiment) programs() (files []*input.Node) {
+	choices := e.baseline
+	for _, v := range slices.Concat(e.vary, e.across) {
+		choices = slices.Concat(choices, v.choices)
+	}
+	for _, c := range choices {
+		if file := Resolve([]Choice{c}).Get(File); file != nil {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
 // named gives the choices under names that differ and hold no secret. What is secret is known only after the file
 // has been read, and the site may add to it.
 func (v variable) named(secrets *Secrets) ([]Choice, error) {
@@ -78,6 +92,9 @@ func (v variable) named(secrets *Secrets) ([]Choice, error) {
 	for i, c := range v.choices {
 		if secrets.IsSecret(c.Variable, c.Name) || secrets.Hide(c.Name) != c.Name {
 			c.Name = "#" + strconv.Itoa(i+1)
+		}
+		if c.Variable == File && slices.ContainsFunc(all, func(other Choice) bool { return other.Name == c.Name }) {
+			c.Name += "#" + strconv.Itoa(i+1) // from another folder
 		}
 		same := func(other Choice) bool {
 			return other.Name == c.Name ||

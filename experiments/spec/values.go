@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,6 +85,8 @@ func (v Values) Changes(base Values) map[string]string {
 	for variable := range changed {
 		if isSQL(variable) {
 			changed[variable] = "(its own SQL)"
+		} else if variable == File {
+			changed[variable] = filepath.Base(changed[variable])
 		}
 	}
 	return changed

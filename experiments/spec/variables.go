@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,12 +17,13 @@ const (
 	ParamPrefix  = "params."
 	DataPrefix   = "data."
 	SparkVersion = "spark_version"
+	File         = "file"
 )
 
 // MaxSalt is the largest factor that `salt` takes.
 const MaxSalt = 10_000
 
-var plainVariables = []string{"salt", "salt_keys", "strategy", "query", "setup", SparkVersion}
+var plainVariables = []string{"salt", "salt_keys", "strategy", "query", "setup", SparkVersion, File}
 
 // Group is one value of a variable that sets several others.
 type Group struct {
@@ -79,6 +81,8 @@ func choose(variable string, value *input.Node, nth int) (Choice, error) {
 	switch {
 	case isSQL(variable) && value.Get("name") != nil:
 		c.Name = value.Get("name").Text
+	case variable == File:
+		c.Name = filepath.Base(member.Text)
 	case isSQL(variable) || member.Kind != input.Scalar:
 		c.Name = "#" + strconv.Itoa(nth)
 	}
@@ -130,6 +134,11 @@ func readMember(variable string, value *input.Node) (*input.Node, error) {
 				"%q is neither", value.Text)
 		}
 	}
+	if variable == File {
+		if err := cmp.Or(value.Decode(new(string)), locate(value)); err != nil {
+			return nil, err
+		}
+	}
 	if isSQL(variable) {
 		sql, err := readQuery(value)
 		if err != nil {
@@ -145,7 +154,7 @@ func readMember(variable string, value *input.Node) (*input.Node, error) {
 	case strings.HasPrefix(variable, "spark."):
 		member.Text = settingValue(variable, member.Text)
 		return member, checkSetting(variable, member)
-	case strings.HasPrefix(variable, ParamPrefix) || variable == SparkVersion:
+	case strings.HasPrefix(variable, ParamPrefix) || variable == SparkVersion || variable == File:
 		return member, member.Decode(new(string))
 	case strings.HasPrefix(variable, DataPrefix) || isSQL(variable):
 		return member, nil

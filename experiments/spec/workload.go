@@ -23,7 +23,7 @@ const (
 type Workload struct {
 	Node   *input.Node `yaml:"-"`
 	Kind   string      `yaml:"kind,required" enum:"join,aggregate,top_n,window,sql,app"`
-	Writes string      `yaml:"writes" enum:"refuse,discard,allow"`
+	Writes string      `yaml:"writes" enum:"refuse,discard,redirect,allow"`
 
 	Left     string      `yaml:"left"`
 	Right    string      `yaml:"right"`
@@ -40,6 +40,7 @@ type Workload struct {
 
 	SQL  *input.Node `yaml:"sql"`
 	File *input.Node `yaml:"file"`
+	At   input.Count `yaml:"at"` // the line of the join or aggregate to cure
 
 	Class    string        `yaml:"class"`
 	Args     []string      `yaml:"args"`
@@ -61,7 +62,7 @@ var Kinds = map[string]Kind{
 	"aggregate": {[]string{"table", "key", "compute"}, nil},
 	"top_n":     {[]string{"table", "key", "order_by"}, []string{"n"}},
 	"window":    {[]string{"table", "key", "compute"}, []string{"order_by"}},
-	"sql":       {nil, []string{"sql", "file", "table", "key"}},
+	"sql":       {nil, []string{"sql", "file", "table", "key", "at"}},
 	"app":       {[]string{"file"}, []string{"class", "args", "jars", "py_files", "files", "packages", "table", "key"}},
 }
 
@@ -129,28 +130,42 @@ func (w *Workload) checkApp() error {
 		return w.Node.At("writes").Errorf("an application's writes cannot be discarded; " +
 			"have it write to ${output}, or set `writes: allow`")
 	}
-	if w.Writes != "allow" && !strings.Contains(strings.Join(w.Args, " "), OutputReference) {
+	if w.Writes != "allow" && !w.Redirects() && !strings.Contains(strings.Join(w.Args, " "), OutputReference) {
 		return w.Node.At("args").Errorf("skewlab cannot tell where this application writes, and runs it many times. " +
-			"Give it ${output} among its `args` as the place to write, or set `writes: allow` under `workload`")
+			"Give it ${output} among its `args` as the place to write, or set under `workload` either " +
+			"`writes: redirect`, which sends a PySpark script's writes to scratch, or `writes: allow`")
 	}
 	for _, file := range w.files() {
 		if err := file.Decode(new(string)); err != nil {
 			return err
 		}
 	}
-	if !slices.Contains([]string{".jar", ".py", ".java"}, filepath.Ext(w.File.Text)) {
-		return w.File.Errorf("an application is a .jar, a .py or a single .java file, not %q", w.File.Text)
+	return w.CheckProgram(w.File)
+}
+
+// Redirects reports whether each write goes to scratch.
+func (w *Workload) Redirects() bool { return w.Writes == "redirect" }
+
+// CheckProgram refuses a file that cannot run as this application.
+func (w *Workload) CheckProgram(file *input.Node) error {
+	switch ending := filepath.Ext(file.Text); {
+	case !slices.Contains([]string{".jar", ".py", ".java"}, ending):
+		return file.Errorf("an application is a .jar, a .py or a single .java file, not %q", file.Text)
+	case w.Redirects() && (ending != ".py" || uriScheme.MatchString(file.Text)):
+		return file.Errorf("only the writes of a PySpark script on this machine can be redirected; " +
+			"give this application ${output} to write to, or allow its writes")
 	}
 	return nil
 }
 
 // LocateFiles finds an application's files, which a plan does not need, and returns a fingerprint of the local ones.
-func (w *Workload) LocateFiles() (string, error) {
-	if !w.IsApp() {
+// It takes in the values of the variable `file`.
+func (e *Experiment) LocateFiles() (string, error) {
+	if !e.Workload.IsApp() {
 		return "", nil
 	}
 	hash := sha256.New()
-	for _, name := range w.files() {
+	for _, name := range append(e.Workload.files(), e.programs()...) {
 		if err := locate(name); err != nil {
 			return "", err
 		}

@@ -127,3 +127,13 @@ func TestAKnownSecretLeavesAnyBrokenSQL(t *testing.T) {
 		}
 	}
 }
+
+func TestMarkedHotKeysAreMasked(t *testing.T) {
+	const sql = "IF(k IN (/* hot keys */ 'a)b', CAST('2027-01-04' AS date), 70), f(1), 0) AND j IN (5)"
+	if got := HideHotKeys(sql); got != "IF(k IN (<hot keys>), f(1), 0) AND j IN (5)" {
+		t.Errorf("got %s", got)
+	}
+	if got := strings.Join(HotKeys(sql), " "); got != "a)b 2027-01-04 70" {
+		t.Errorf("got %s", got)
+	}
+}

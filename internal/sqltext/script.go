@@ -2,14 +2,16 @@ package sqltext
 
 import (
 	"strings"
+	"unicode"
 
 	"skewlab/internal/input"
 )
 
-// Piece is one statement of a script, and how many lines stand before it.
+// Piece is one statement of a script, with the comments before it.
 type Piece struct {
-	SQL  string
-	Line int
+	SQL   string
+	Line  int // how many stand before its first word
+	Start int
 }
 
 // Split cuts at semicolons outside quotes and comments. A wrong cut hides no write:
@@ -20,7 +22,8 @@ func Split(script string) []Piece {
 	first := -1 // the line of the piece's first text that is no comment
 	cut := func(end int) {
 		if first >= 0 {
-			pieces = append(pieces, Piece{strings.TrimSpace(script[start:end]), first})
+			text := strings.TrimLeftFunc(script[start:end], unicode.IsSpace)
+			pieces = append(pieces, Piece{strings.TrimSpace(text), first, end - len(text)})
 		}
 		start, first = end+1, -1
 	}
@@ -95,4 +98,15 @@ func Balanced(sql string) bool {
 		}
 	}
 	return depth == 0
+}
+
+// WithoutComments gives the rest of a text.
+func WithoutComments(sql string) string {
+	var out strings.Builder
+	for t := range Tokens(sql) {
+		if t.Kind != Comment {
+			out.WriteString(t.Text)
+		}
+	}
+	return out.String()
 }

@@ -27,6 +27,7 @@ type Diagnosis struct {
 	Totals        eventlog.Totals `json:"totals"`
 	Time          Time            `json:"time"`
 	Stages        []StageTime     `json:"stages"`
+	MostCores     int             `json:"-"` // that it held at one time
 	Findings      []*Finding      `json:"-"` // the gravest first
 	Hints         []*Hint         `json:"-"`
 }
@@ -60,6 +61,9 @@ func Diagnose(app *eventlog.App) *Diagnosis {
 		Complete: app.Complete, Problems: []eventlog.Problem{},
 		Totals: a.totals, Time: a.time, Stages: a.longestStages(),
 		Findings: append(a.failures(), a.slowdowns()...), Hints: a.hints(),
+	}
+	for _, count := range a.cores {
+		d.MostCores = max(d.MostCores, int(count.cores))
 	}
 	for _, p := range app.Problems {
 		d.Problems = append(d.Problems, eventlog.Problem{Kind: p.Kind, Text: a.maskUpTo(p.Text, 400)})

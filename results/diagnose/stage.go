@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -193,6 +194,10 @@ type StageTime struct {
 	P95MS     int64   `json:"p95_task_ms"`
 	LongestMS int64   `json:"longest_task_ms"`
 	TaskMS    []int64 `json:"-"` // of each task, the shortest first
+
+	CallSite     string       `json:"call_site,omitempty"` // in the application's code
+	ShuffleBytes int64        `json:"-"`                   // that it read
+	Partitioning Partitioning `json:"-"`
 }
 
 // repeats sums the stages that do the same work.
@@ -230,6 +235,7 @@ func (a *analysis) longestStages() []StageTime {
 		row := StageTime{
 			Stage: s.ID, Attempt: s.Attempt, Repeats: r.count, Operators: a.mask(s.work),
 			WallMS: r.wallMS, Share: ratio(r.wallMS, a.time.WallMS),
+			CallSite: a.mask(s.callSite()), ShuffleBytes: sum(s.done, shuffleBytes), Partitioning: s.partitioning(),
 		}
 		times := each(s.done, runTime)
 		if len(times) == 0 { // then the failures are all that there is to show
@@ -243,4 +249,23 @@ func (a *analysis) longestStages() []StageTime {
 		list = append(list, row)
 	}
 	return list
+}
+
+var (
+	sourceLine = regexp.MustCompile(` at (?:\S*/)?(\S+\.(?:py|scala|java|kt):[1-9]\d*)$`)
+	jdkSource  = regexp.MustCompile(`^(\w*Accessor\w*|\w*Future\w*|Thread\w*|Method|skewlab_\w+)\.`)
+)
+
+// callSite finds the line of the application that started a stage. Spark names the JDK's where it used another thread.
+func (s *stage) callSite() string {
+	texts := []string{s.Name}
+	if s.query != nil {
+		texts = append(texts, s.query.Description)
+	}
+	for _, text := range texts {
+		if m := sourceLine.FindStringSubmatch(text); m != nil && !jdkSource.MatchString(m[1]) {
+			return m[1]
+		}
+	}
+	return ""
 }

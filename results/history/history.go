@@ -14,6 +14,7 @@ import (
 	"skewlab/results"
 	"skewlab/results/metric"
 	"skewlab/results/stats"
+	"skewlab/results/tuning"
 	"skewlab/results/verdict"
 )
 
@@ -104,7 +105,8 @@ func folders(root string) ([]string, error) {
 	}
 	var dirs []string
 	for _, entry := range entries {
-		if !entry.Type().IsRegular() && entry.Name()[0] != '.' {
+		_, noTuning := os.Stat(filepath.Join(root, entry.Name(), tuning.StateFile)) // whose steps are one day's, and no series
+		if !entry.Type().IsRegular() && entry.Name()[0] != '.' && noTuning != nil {
 			dirs = append(dirs, filepath.Join(root, entry.Name()))
 		}
 	}

@@ -39,8 +39,13 @@ func (s *section) answer(r *verdict.Report) answer {
 	case c == nil:
 		return answer{"Keep the baseline: " + whyKept(reason) + ".", rest(""), document.Same}
 	}
-	lead := fmt.Sprintf("Use %s: %s (%s)", c.Arm, objectiveText(c.Summary), certainty(r, c.Metrics[r.Objective]))
-	return answer{lead + tradeText(c.Summary) + noCost(r, c) + caveat(c) + ".", rest(""), document.Better}
+	return answer{fmt.Sprintf("Use %s: %s.", c.Arm, Gain(r, c)), rest(""), document.Better}
+}
+
+// Gain says of an arm that is better by how much, how sure that is, and what it costs.
+func Gain(r *verdict.Report, c *verdict.Comparison) string {
+	gain := fmt.Sprintf("%s (%s)", objectiveText(c.Summary), certainty(r, c.Metrics[r.Objective]))
+	return gain + tradeText(c.Summary) + noCost(r, c) + caveat(c)
 }
 
 const noAnswerYet = "No answer yet"

@@ -71,6 +71,7 @@ func (s *section) change(rec *record, c verdict.Comparison) document.Section {
 	} else if len(c.SQL) > 0 {
 		sentences = append(sentences, "Its SQL is the baseline's.")
 	}
+	part.Code = append(part.Code, s.sourceDiff(c))
 	if plan := s.closeup(rec, c.Arm).Plan; plan.Phrase != "" {
 		sentences = append(sentences, strings.ToUpper(plan.Phrase[:1])+plan.Phrase[1:]+".")
 		part.Code = append(part.Code, PlanDiff(plan))
@@ -79,6 +80,14 @@ func (s *section) change(rec *record, c verdict.Comparison) document.Section {
 	}
 	part.Lines = document.Lines("", strings.Join(sentences, " "))
 	return part
+}
+
+// sourceDiff is empty unless the arm runs another script than the baseline.
+func (s *section) sourceDiff(c verdict.Comparison) document.Code {
+	if c.Source == "" || s.baseline.Source == "" {
+		return document.Code{}
+	}
+	return document.Diff("The script of "+c.Arm+", against the baseline's", s.baseline.Source, c.Source)
 }
 
 func scriptTitle(script verdict.Script) string {

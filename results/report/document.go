@@ -67,6 +67,13 @@ func Measurements(r *verdict.Report) []document.Section {
 	return []document.Section{s.intervals(r), s.otherMetrics(r.Objective)}
 }
 
+// Projection gives the table of a projection of such a report, which may be nil.
+func Projection(r *verdict.Report, p *verdict.Projection) document.Section {
+	projected := *r
+	projected.Projection = p
+	return byCell(&projected)[0].projection(p)
+}
+
 // Footer says how to read those tables, and why the run stopped.
 func Footer(r *verdict.Report) []string { return footer(r, true) }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/google/renameio/v2"
 
 	"skewlab/results/document"
-	"skewlab/results/verdict"
 )
 
 // sentences writes the parts of a verdict that JSON has in words.
@@ -38,8 +37,8 @@ func JSON(w io.Writer, v any) error {
 // PageFile is the name of a run folder's HTML report.
 const PageFile = "report.html"
 
-// Save keeps a report in its run folder, as JSON and as HTML.
-func Save(dir string, r *verdict.Report, d *document.Document) error {
+// Save keeps a report in its folder, as JSON and as HTML.
+func Save(dir string, r any, d *document.Document) error {
 	save := func(name string, write func(io.Writer) error) error {
 		var data bytes.Buffer
 		if err := write(&data); err != nil {

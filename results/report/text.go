@@ -77,6 +77,9 @@ func (s *section) scripts(opts Options) []document.Section {
 		parts = append(parts, script(results.Baseline, s.baseline.Script, opts.Dir))
 	}
 	for _, c := range s.arms {
+		if opts.AllSQL || c.Arm == s.advice.Arm {
+			parts = append(parts, document.Section{Code: []document.Code{s.sourceDiff(c)}})
+		}
 		switch {
 		case scriptText(c.Script) == scriptText(s.baseline.Script):
 			alike = append(alike, c.Arm)

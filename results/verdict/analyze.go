@@ -86,7 +86,7 @@ func (s *study) cell(arm int) results.Cell {
 
 func (s *study) script(arm int) Script {
 	a := s.run.Arms[arm]
-	return Script{Setup: a.Setup, SQL: a.SQL, Args: a.Args, Masked: a.Masked}
+	return Script{Setup: a.Setup, SQL: a.SQL, Args: a.Args, Source: a.Source, Masked: a.Masked}
 }
 
 func (s *study) baseline(arm int, metrics []string) Baseline {

@@ -64,6 +64,7 @@ type Script struct {
 	Setup  []string `json:"setup,omitempty"` // SQL that runs before each trial, untimed
 	SQL    []string `json:"sql,omitempty"`
 	Args   []string `json:"args,omitempty"`       // of an application
+	Source string   `json:"-"`                    // an application's text, where arms differ in it
 	Masked bool     `json:"sql_masked,omitempty"` // the run folder has the SQL with its keys
 }
 

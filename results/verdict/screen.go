@@ -26,11 +26,12 @@ type execution struct {
 // screen sets aside each open arm that has stayed behind one that may be a gain. That is no verdict,
 // and it is taken back if the other arm turns out invalid or no better than the baseline.
 func (s *study) screen() {
-	if !s.run.Measure.Screen || s.imported() || !metric.Of(s.objective).Is(metric.Timed) {
+	race := s.run.Measure.Race
+	if !s.run.Measure.Screen && !race || s.imported() || !metric.Of(s.objective).Is(metric.Timed) {
 		return
 	}
 	for baseline := range s.arms {
-		if !s.isBaseline(baseline) || len(s.candidates(baseline)) <= fewArms {
+		if !s.isBaseline(baseline) || len(s.candidates(baseline)) <= fewArms && !race {
 			continue
 		}
 		arms, seen := s.candidates(baseline), map[int][]execution{baseline: s.executions(baseline)}
@@ -42,6 +43,9 @@ func (s *study) screen() {
 			lags, _ := lagsOf(seen[baseline], seen[arm])
 			return f.noBetter() || f.verdict != Better && stats.Mean(lags) < leastLag
 		})
+		if race {
+			rivals = append(rivals, baseline)
+		}
 		for _, arm := range arms {
 			own := s.arms[arm].objective
 			s.arms[arm].setAside = !own.settled() && slices.ContainsFunc(rivals, func(rival int) bool {

@@ -129,7 +129,7 @@ func (c *remote) Configure(job Job, settings map[string]string) Paths {
 	if !job.IsApp {
 		var modules []string
 		for _, name := range slices.Sorted(maps.Keys(driver.Files())) {
-			if name != driver.Trials && name != driver.Site {
+			if name != driver.Trials && name != driver.Site && name != driver.App {
 				modules = append(modules, programs+name)
 			}
 		}

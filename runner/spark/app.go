@@ -1,8 +1,10 @@
 package spark
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,15 +15,15 @@ import (
 	"skewlab/results/eventlog"
 	"skewlab/runner"
 	"skewlab/runner/cluster"
+	"skewlab/runner/spark/driver"
 	"skewlab/runner/spark/install"
 )
 
-// program returns the end of spark-submit's arguments for the user's application.
-func program(w *spec.Workload, file string, arguments []string) []string {
-	var args []string
+// withApp has the submission run an application. Output takes its writes, if they are redirected.
+func (s submission) withApp(w *spec.Workload, file string, arguments []string, output string, counts bool) submission {
 	add := func(flag string, values []string) {
 		if list := strings.Join(values, ","); list != "" {
-			args = append(args, flag, list)
+			s.program = append(s.program, flag, list)
 		}
 	}
 	uris := func(files []*input.Node) (all []string) {
@@ -35,17 +37,27 @@ func program(w *spec.Workload, file string, arguments []string) []string {
 	add("--py-files", uris(w.PyFiles))
 	add("--files", uris(w.Files))
 	add("--packages", w.Packages)
-	return slices.Concat(args, []string{install.FileURI(file)}, arguments)
+	main := []string{install.FileURI(file)}
+	if w.Redirects() {
+		shim := filepath.Join(s.dir, cluster.ScratchDir, driver.App)
+		main = []string{install.FileURI(shim), output, map[bool]string{false: "plain", true: "count"}[counts], file}
+	}
+	s.program = slices.Concat(s.program, main, arguments)
+	return s
 }
 
-func (x *execution) appSubmission(places experiments.Places) submission {
-	arm, sub := x.plan.Arms[x.launch.Steps[0].Arm], x.submission()
+// appOf runs an arm's application at some places. With counts, one whose writes are redirected also counts its joins' keys.
+func (e *Engine) appOf(sub submission, arm *experiments.Arm, places experiments.Places, counts bool) submission {
 	var arguments []string
 	for _, argument := range arm.Arguments {
 		arguments = append(arguments, places.Fill(argument, arm))
 	}
-	sub.program = program(&x.plan.Experiment.Workload, x.program, arguments)
-	return sub
+	file := cmp.Or(e.programs[arm.Program], arm.Program)
+	return sub.withApp(&e.plan.Experiment.Workload, file, arguments, places.Output, counts)
+}
+
+func (x *execution) appSubmission(places experiments.Places) submission {
+	return x.appOf(x.submission(), x.plan.Arms[x.launch.Steps[0].Arm], places, false)
 }
 
 // runApp runs the application once, and then has the driver take a checksum of what it wrote.

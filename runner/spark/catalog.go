@@ -26,7 +26,7 @@ func catalogFor(plan *experiments.Plan, spark *install.Spark) catalog {
 	switch {
 	case e.Workload.IsApp():
 		return siteCatalog
-	case named, spark != nil && e.Dataset == nil && e.Workload.Kind == "sql" && hasHiveSite(spark):
+	case named, spark != nil && e.Dataset == nil && e.Workload.Kind == "sql" && (hasHiveSite(spark) || exists("metastore_db")):
 		return hiveCatalog
 	case e.Workload.Writes == "allow":
 		return siteCatalog

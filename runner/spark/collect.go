@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"skewlab/experiments"
 	"skewlab/experiments/spec"
 	"skewlab/results"
 	"skewlab/results/checksum"
@@ -25,14 +27,15 @@ const startingAtBudget = time.Minute
 
 // stepEnd is what the driver says when a step is over.
 type stepEnd struct {
-	Step     int               `json:"step"`
-	Started  int64             `json:"started"` // before planning, which Spark's own events leave out
-	Error    string            `json:"error"`
-	Timeout  bool              `json:"timeout"`
-	Stalled  bool              `json:"stalled"`
-	Checksum checksum.Checksum `json:"checksum"`
-	GCBefore []collector       `json:"gc_before"`
-	GCAfter  []collector       `json:"gc_after"`
+	Step     int                `json:"step"`
+	Started  int64              `json:"started"` // before planning, which Spark's own events leave out
+	Error    string             `json:"error"`
+	Timeout  bool               `json:"timeout"`
+	Stalled  bool               `json:"stalled"`
+	Checksum checksum.Checksum  `json:"checksum"`
+	GCBefore []collector        `json:"gc_before"`
+	GCAfter  []collector        `json:"gc_after"`
+	Survey   experiments.Survey `json:"survey"`
 	// Rows that one side has more often than the other, where those were asked for.
 	OnlyBaseline []string `json:"only_baseline"`
 	OnlyArm      []string `json:"only_arm"`
@@ -175,4 +178,36 @@ func (x *execution) stuckStarting(ended cluster.Ending) (time.Duration, bool) {
 func stalledFor(span *eventlog.App, since time.Time) (time.Duration, bool) {
 	idle := time.Since(since).Round(time.Second)
 	return idle, len(span.Jobs) == 0 && idle >= idleAtBudget
+}
+
+// collector is a reading of one of the JVM's garbage collectors, counted from its start.
+type collector struct {
+	Name  string  `json:"name"`
+	Count float64 `json:"count"`
+	MS    float64 `json:"ms"`
+}
+
+// Other collectors, such as ZGC, have no minor and major collections to count.
+var generations = map[string]string{
+	"Copy": metric.MinorGCs, "MarkSweepCompact": metric.MajorGCs,
+	"PS Scavenge": metric.MinorGCs, "PS MarkSweep": metric.MajorGCs,
+	"ParNew": metric.MinorGCs, "ConcurrentMarkSweep": metric.MajorGCs,
+	"G1 Young Generation": metric.MinorGCs, "G1 Old Generation": metric.MajorGCs,
+}
+
+// addPauses adds the JVM's own account of a trial, where the driver's JVM ran the tasks.
+func addPauses(metrics map[string]float64, before, after []collector) {
+	if len(before) != len(after) {
+		return
+	}
+	own := map[string]float64{}
+	for i, c := range after {
+		if !strings.HasSuffix(c.Name, "Cycles") { // those run beside the tasks, and pause nothing
+			own[metric.JVMPauseMS] += c.MS - before[i].MS
+		}
+		if metric, ok := generations[c.Name]; ok {
+			own[metric] += c.Count - before[i].Count
+		}
+	}
+	maps.Copy(metrics, own)
 }

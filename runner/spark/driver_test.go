@@ -85,7 +85,7 @@ func driveSteps(
 	sums, ends := make([]checksum.Checksum, len(checked)), stepEnds(app)
 	for i := range checked {
 		if ends[i] == nil || ends[i].Error != "" {
-			t.Errorf("%+v\nended with %+v", checked[i].Statements, ends[i])
+			t.Errorf("%+v\nended with %v", checked[i].Statements[len(checked[i].Statements)-1], ends[i].failure())
 			continue
 		}
 		sums[i] = ends[i].Checksum

@@ -5,6 +5,7 @@ package spark
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -39,7 +40,7 @@ type Engine struct {
 	submitter
 	standby   standby
 	cacheLock io.Closer
-	program   string            // an application's file, as spark-submit takes it
+	programs  map[string]string // by Arm.Program, the jar that a Java source was compiled to
 	datasets  map[string]string // by Arm.Data, where launches find them
 	outputs   string            // holds each trial's ${output}
 
@@ -52,7 +53,8 @@ type Engine struct {
 // New returns the engine for one run. WhyLost words the reason of a trial that lost its executors.
 func New(opts Options, whyLost func(*eventlog.App) string) *Engine {
 	return &Engine{
-		Options: opts, whyLost: whyLost, datasets: map[string]string{}, checked: map[int]string{}, seen: sightings{},
+		Options: opts, whyLost: whyLost, programs: map[string]string{}, datasets: map[string]string{},
+		checked: map[int]string{}, seen: sightings{},
 	}
 }
 
@@ -63,7 +65,7 @@ func (e *Engine) Prepare(
 	if e.plan, err = experiments.NewPlan(experiment, nil); err != nil {
 		return setup, err
 	}
-	fingerprint, err := experiment.Workload.LocateFiles()
+	fingerprint, err := experiment.LocateFiles()
 	if err != nil {
 		return setup, err
 	}
@@ -97,13 +99,17 @@ func (e *Engine) Prepare(
 		return setup, input.Errorf("the run was made on Spark %s and this is %s; "+
 			"name that Spark with --spark-home, or start a new run", resumed.Spark.Version, facts.Version)
 	}
+	if err := e.prepareFiles(ctx, fingerprint, facts.Home); err != nil {
+		return setup, err
+	}
+	if err := e.cure(ctx, facts); err != nil {
+		return setup, err
+	}
 	if resumed != nil {
-		if e.plan, err = e.plan.Extend(resumed); err != nil {
-			return setup, err
-		}
+		e.plan, err = e.plan.Extend(resumed)
 	}
 	setup.Plan = e.plan
-	return setup, e.prepareFiles(ctx, fingerprint, facts.Home)
+	return setup, err
 }
 
 // wanted names the Sparks of a plan. A run that is resumed keeps the Spark and the Java that it began on.
@@ -151,15 +157,13 @@ func (e *Engine) openPlace(ctx context.Context, id string) (err error) {
 
 // prepareFiles compiles a Java source, generates and stages each distinct dataset, and makes room for outputs.
 func (e *Engine) prepareFiles(ctx context.Context, fingerprint, sparkHome string) (err error) {
-	if file := e.plan.Experiment.Workload.File; file != nil {
-		e.program = file.Text
-	}
-	if filepath.Ext(e.program) == ".java" {
-		if e.program, err = e.mainSpark().Compile(ctx, e.program, fingerprint, sparkHome); err != nil {
-			return err
-		}
-	}
 	for _, arm := range e.plan.Arms {
+		if filepath.Ext(arm.Program) == ".java" && e.programs[arm.Program] == "" {
+			own := fmt.Sprintf("%.8x", sha256.Sum256([]byte(fingerprint+arm.Program)))
+			if e.programs[arm.Program], err = e.mainSpark().Compile(ctx, arm.Program, own, sparkHome); err != nil {
+				return err
+			}
+		}
 		if arm.Dataset == nil || e.datasets[arm.Data] != "" {
 			continue
 		}

@@ -90,10 +90,14 @@ func (x *execution) steer(sub submission) error {
 }
 
 func (x *execution) submission() submission {
-	arm := x.plan.Arms[x.launch.Steps[0].Arm]
+	return x.launchOf(x.plan.Arms[x.launch.Steps[0].Arm], runner.LaunchDir(x.folder, x.launch.Number))
+}
+
+// launchOf is a submission with an arm's Spark and start-up settings.
+func (s submitter) launchOf(arm *experiments.Arm, dir string) submission {
 	return submission{
-		spark: x.sparks[arm.Spark], place: x.place, name: appName(x.plan),
-		dir: runner.LaunchDir(x.folder, x.launch.Number), settings: arm.AtStart, catalog: catalogFor(x.plan, x.mainSpark()),
+		spark: s.sparks[arm.Spark], place: s.place, name: appName(s.plan),
+		dir: dir, settings: arm.AtStart, catalog: catalogFor(s.plan, s.mainSpark()),
 	}
 }
 
@@ -134,16 +138,16 @@ func (x *execution) submit(
 }
 
 // run takes the driver that stands by, or else starts one. Archived says that it left an archive of Spark's classes.
-func (x *execution) run(
+func (e *Engine) run(
 	ctx context.Context, sub submission, asked request, onStep func(int),
 ) (_ cluster.Ending, archived bool, _ error) {
-	if !x.sharesClasses() { // the plan may have turned out otherwise than its draft
-		x.standby.dismiss()
+	if !e.sharesClasses() { // the plan may have turned out otherwise than its draft
+		e.standby.dismiss()
 		ended, err := sub.run(ctx, asked, onStep)
 		return ended, false, err
 	}
-	if x.standby.takes(sub, asked) {
-		return x.standby.run(ctx, onStep)
+	if e.standby.takes(sub, asked) {
+		return e.standby.run(ctx, onStep)
 	}
 	var keepClasses func(bool) bool
 	sub.env, keepClasses = sub.spark.ShareClasses()

@@ -64,6 +64,9 @@ func NewPreview(e *spec.Experiment) (*Preview, error) {
 	if len(questions.Arms) > 0 {
 		p.Unknown = append(p.Unknown, "whether the SQL parses and only reads")
 	}
+	if len(plan.Surveys()) > 0 {
+		p.Unknown = append(p.Unknown, "the join or aggregate to cure and its hot keys, so the SQL above has no cure yet")
+	}
 	return p, nil
 }
 
@@ -95,7 +98,7 @@ func submitLine(plan *experiments.Plan, arm *experiments.Arm) string {
 		settings: arm.AtStart, catalog: catalogFor(plan, nil),
 	}
 	if w := &plan.Experiment.Workload; w.IsApp() {
-		sub.program = program(w, w.File.Text, arm.Args)
+		sub = sub.withApp(w, arm.Program, arm.Args, spec.OutputReference, false)
 	}
 	args := sub.commandLine("N").job.Args
 	for i, arg := range args {

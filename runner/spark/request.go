@@ -23,15 +23,16 @@ type request struct {
 
 type stepRequest struct {
 	script
-	Arm         int           `json:"arm"`
-	Group       string        `json:"group"`
-	Description string        `json:"description"`
-	TimeoutMS   int64         `json:"timeout_ms"`
-	StallMS     int64         `json:"stall_ms"` // how long it may take to start a job, where there is no timeout
-	Check       *checkRequest `json:"check,omitempty"`
-	Output      string        `json:"output,omitempty"` // removed after the step
-	OwnsTables  bool          `json:"owns_tables,omitempty"`
-	Cleanup     []string      `json:"cleanup,omitempty"`
+	Arm         int            `json:"arm"`
+	Group       string         `json:"group"`
+	Description string         `json:"description"`
+	TimeoutMS   int64          `json:"timeout_ms"`
+	StallMS     int64          `json:"stall_ms"` // how long it may take to start a job, where there is no timeout
+	Check       *checkRequest  `json:"check,omitempty"`
+	Survey      *surveyRequest `json:"survey,omitempty"`
+	Output      string         `json:"output,omitempty"` // removed after the step
+	OwnsTables  bool           `json:"owns_tables,omitempty"`
+	Cleanup     []string       `json:"cleanup,omitempty"`
 }
 
 type factsRequest struct {
@@ -67,6 +68,9 @@ type statement struct {
 	Query   bool   `json:"query"`
 	Writes  bool   `json:"writes"`
 	Untimed bool   `json:"untimed"`
+	// Redirect is the folder that takes a write's rows, and View the name by which later statements find them.
+	Redirect string `json:"redirect,omitempty"`
+	View     string `json:"view,omitempty"`
 }
 
 // Spark reads a path as a pattern.
@@ -104,9 +108,11 @@ func scriptOf(arm *experiments.Arm, places experiments.Places) script {
 		s.Tables = append(s.Tables, source)
 	}
 	for _, st := range arm.Statements {
-		s.Statements = append(s.Statements, statement{
-			SQL: places.Fill(st.SQL, arm), Query: st.Query, Writes: st.Writes, Untimed: st.Untimed,
-		})
+		next := statement{SQL: places.Fill(st.SQL, arm), Query: st.Query, Writes: st.Writes, Untimed: st.Untimed}
+		if to := st.Redirect; to != nil {
+			next.Redirect, next.View = places.Output+"/"+to.Folder, to.View
+		}
+		s.Statements = append(s.Statements, next)
 	}
 	return s
 }

@@ -28,6 +28,7 @@ type submission struct {
 	env      []string
 	catalog  catalog
 	program  []string // an application with its flags and arguments; nil for the driver
+	private  bool     // its log will hold values from the user's tables
 	standby  *standby // keeps the driver after it has been asked; nil lets it end
 }
 
@@ -51,7 +52,7 @@ func (s submission) run(ctx context.Context, asked request, onStep func(index in
 	if err := s.writeFiles(asked, line.secrets); err != nil {
 		return cluster.Ending{}, err
 	}
-	line.job.Private = asked.showsRows()
+	line.job.Private = asked.showsRows() || s.private
 	return s.place.Run(ctx, line.job, onStep)
 }
 

@@ -6,10 +6,11 @@ import (
 	"io/fs"
 )
 
-// The two programs. Every other file is a module of theirs.
+// The programs. Every other file is a module of theirs.
 const (
 	Trials = "skewlab_driver.py"
 	Site   = "skewlab_site.py"
+	App    = "skewlab_app.py" // runs a user's script, and redirects its writes
 )
 
 // Source holds the programs and their modules, which run from one folder.

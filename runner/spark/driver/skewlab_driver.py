@@ -16,10 +16,12 @@ from typing import Any, Callable, ContextManager, Dict, Iterator, List
 from pyspark.sql import SparkSession
 from skewlab_checksum import Result, checksum
 from skewlab_output import tables_in, written
-from skewlab_plans import query_of, run_reshuffled, sort_keys
+from skewlab_plans import analyzed, frame_of, query_of, reshuffled, sort_keys
+from skewlab_redirect import redirect
 from skewlab_rows import counted, extra_rows
 from skewlab_session import Json, class_name, config_entry, hadoop_path, load, log_answer, reason, reset
 from skewlab_statements import has_private_catalog, rehearse
+from skewlab_survey import Survey
 from skewlab_tables import describe
 
 TURN_SECONDS = 60
@@ -61,9 +63,21 @@ def collectors(spark: Any) -> List[Json]:
     return [{key: call() for key, call in calls.items()} for calls in collector_calls(spark)]
 
 
+def perform(spark: Any, statement: Json, reshuffles: bool = False) -> Any:
+    """Runs a command, and only plans a query. Of a write that is redirected, it returns the query."""
+    if not reshuffles and "redirect" not in statement:
+        return spark.sql(statement["sql"])
+    plan = analyzed(spark, statement["sql"])
+    if reshuffles:
+        plan = reshuffled(spark, plan)
+    if "redirect" in statement:
+        return redirect(spark, plan, statement["redirect"], statement.get("view", ""))
+    return frame_of(spark, plan)
+
+
 def run(spark: Any, statements: List[Json]) -> None:
     for statement in statements:
-        result = spark.sql(statement["sql"])
+        result = perform(spark, statement)
         if statement["query"]:
             result.write.format("noop").mode("overwrite").save()
 
@@ -74,12 +88,13 @@ def results_of(spark: Any, step: Json, sorted_writes: List[List[Json]]) -> Itera
     queries = 0
     for statement in [s for s in step["statements"] if not s["untimed"]]:
         reshuffles = step["check"].get("reshuffle") and (statement["query"] or statement["writes"])
-        frame = run_reshuffled(spark, statement["sql"]) if reshuffles else spark.sql(statement["sql"])
+        frame = perform(spark, statement, reshuffles)
         if statement["query"]:
             queries += 1
             yield Result(f"query {queries}", frame)
         elif statement["writes"]:
-            query = query_of(frame._jdf.queryExecution().analyzed())
+            plan = frame._jdf.queryExecution().analyzed()
+            query = plan if "redirect" in statement else query_of(plan)
             keys = sort_keys(query) if query is not None else []
             if keys:
                 sorted_writes.append(keys)
@@ -107,12 +122,24 @@ def check(spark: Any, step: Json, kept: List[Any]) -> Json:
     }
 
 
+def survey(spark: Any, step: Json) -> Json:
+    """Runs only what a later statement may rest on."""
+    found = Survey(spark, step["survey"]["every"])
+    timed = [s for s in step["statements"] if not s["untimed"]]
+    for i, statement in enumerate(timed):
+        found.add(statement)
+        if not statement["query"] and any(later["query"] or later["writes"] for later in timed[i + 1 :]):
+            perform(spark, statement)
+    return {"survey": found.answer()}
+
+
 def execute(spark: Any, step: Json, limit: ContextManager[None], kept: List[Any]) -> Json:
     run(spark, [s for s in step["statements"] if s["untimed"]])
-    if "check" in step:
+    if "check" in step or "survey" in step:
         spark.sparkContext.setJobGroup(step["group"], step["description"], True)
+        started = int(time.time() * 1000)
         with limit:
-            return {"started": int(time.time() * 1000), **check(spark, step, kept)}
+            return {"started": started, **(check(spark, step, kept) if "check" in step else survey(spark, step))}
     for call in garbage_calls(spark):
         call()
     before = collectors(spark)

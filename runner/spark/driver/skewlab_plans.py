@@ -81,8 +81,8 @@ def reshuffled(spark: Any, plan: Any) -> Any:
     return plan.makeCopy(fields)
 
 
-def run_reshuffled(spark: Any, sql: str) -> DataFrame:
-    plan = analyzed(spark, sql)
+def frame_of(spark: Any, plan: Any) -> DataFrame:
+    """Like spark.sql, it runs a plan that is a command."""
     sql_package = spark._jvm.org.apache.spark.sql
     datasets = sql_package.classic.Dataset if int(spark.version.split(".")[0]) >= 4 else sql_package.Dataset
-    return DataFrame(datasets.ofRows(spark._jsparkSession, reshuffled(spark, plan)), spark)
+    return DataFrame(datasets.ofRows(spark._jsparkSession, plan), spark)

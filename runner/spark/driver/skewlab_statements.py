@@ -16,6 +16,7 @@ QUERIES = set(
     UnresolvedQualify UnresolvedRelation UnresolvedSubqueryColumnAliases UnresolvedTableValuedFunction
     UnresolvedTVFAliases WithWindowDefinition""".split()
 )
+WRITES = ("InsertIntoStatement", "InsertIntoDir", "CreateTableAsSelect", "ReplaceTableAsSelect")  # of one query
 # Spark's own SHOW, DESCRIBE and LIST. An extension's class of such a name could do anything.
 SHOW_COMMANDS = re.compile(r"org\.apache\.spark\.sql\.[a-z0-9.]+\.(Show|Describe|List(Jars|Files|Archives))")
 SESSION = {
@@ -130,12 +131,8 @@ def classify(spark: Any, sql: str, views: Set[str]) -> Json:
         )
     if answer.get("location"):  # as Hadoop resolves it, to which # and ? are letters like any other
         answer["location"] = spark._jvm.org.apache.hadoop.fs.Path(answer["location"]).toUri().toString()
-    if len(found) == 1 and name in (
-        "InsertIntoStatement",
-        "InsertIntoDir",
-        "CreateTableAsSelect",
-        "ReplaceTableAsSelect",
-    ):
+    if len(found) == 1 and name in WRITES:
+        answer["replaces"] = name != "InsertIntoStatement" or plan.overwrite() and plan.partitionSpec().isEmpty()
         answer["query"] = inner_query(spark, sql, plan.child() if name == "InsertIntoDir" else plan.query())
     return answer
 

@@ -18,21 +18,29 @@ def as_text(frame: Any, name: str) -> Any:
     return F.hex(column(name)) if frame.select(column(name)).dtypes[0][1] == "binary" else column(name).cast("string")
 
 
-def count_keys(frame: Any, names: List[str], most: int) -> Json:
-    """Gives the most frequent keys, the typical key's count, and how varied the heaviest key's rows are."""
+def top_keys(frame: Any, names: List[str], most: int) -> Json:
+    """Gives the most frequent keys, and the typical key's count."""
     key = [column(name).alias(f"k{i}") for i, name in enumerate(names)]
-    counts = frame.groupBy(*key).count().cache()
+    counts = frame.groupBy(*key).count().localCheckpoint()  # a cache would keep Spark from merging small partitions
     total, median = counts.agg(F.sum("count"), F.percentile_approx("count", 0.5)).collect()[0]
     texts = [as_text(counts, f"k{i}") for i in range(len(names))]
     top = counts.orderBy(F.desc("count"), *texts).limit(most).select("count", *texts).collect()
-    counts.unpersist()
-    variety = 0
-    if top:
-        for name, text in zip(names, top[0][1:]):
-            frame = frame.where(as_text(frame, name).eqNullSafe(text))
-        variety = frame.limit(20000).select(F.xxhash64(F.struct("*").cast("string"))).distinct().count()
-    rows = [{"rows": row[0], "values": list(row[1:])} for row in top]
-    return {"rows": total or 0, "median": median or 0, "top": rows, "variety": variety}
+    return {"rows": total or 0, "median": median or 0, "top": [{"rows": row[0], "values": list(row[1:])} for row in top]}
+
+
+def heaviest_rows(frame: Any, names: List[str], counts: Json) -> Any:
+    for name, text in zip(names, counts["top"][0]["values"]):
+        frame = frame.where(as_text(frame, name).eqNullSafe(text))
+    return frame
+
+
+def count_keys(frame: Any, names: List[str], most: int) -> Json:
+    """Adds to top_keys how varied the heaviest key's rows are."""
+    counts = top_keys(frame, names, most)
+    if counts["top"]:
+        sample = heaviest_rows(frame, names, counts).limit(20000)
+        counts["variety"] = sample.select(F.xxhash64(F.struct("*").cast("string"))).distinct().count()
+    return counts
 
 
 def measure_columns(frame: Any) -> Json:
