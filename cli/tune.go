@@ -46,7 +46,8 @@ func (a *app) tuneCommand() *ucli.Command {
 			&ucli.StringFlag{Name: "objective", Usage: "the `METRIC` to improve", DefaultText: "runtime_ms"},
 			&ucli.StringFlag{Name: "budget", Usage: "the most wall `TIME` to spend", DefaultText: "30m"},
 			&ucli.StringFlag{
-				Name: "out", Usage: "keep the steps and the fix in `DIR`", DefaultText: results.DefaultRoot + "/NAME-tune-TIME", TakesFile: true,
+				Name: "out", Usage: "keep the steps and the fix in `DIR`", TakesFile: true,
+				DefaultText: results.DefaultRoot + "/NAME-tune-TIME",
 			},
 			sparkHomeFlag(), formatFlag("html", "markdown"),
 		}, clusterFlags()),
@@ -147,7 +148,8 @@ func (a *app) reportTuning(cmd *ucli.Command, dir string) (*tuning.Tuning, error
 	}
 	page := tunereport.Document(t)
 	refuse := func(io.Writer) error {
-		return input.Errorf("%s is a tuning, which has no such format; name one of its steps, as in %s", dir, filepath.Join(dir, "step-1", "run"))
+		return input.Errorf("%s is a tuning, which has no such format; name one of its steps, as in %s",
+			dir, filepath.Join(dir, "step-1", "run"))
 	}
 	text := func(w io.Writer) error { return page.Text(w, a.style().Color) }
 	return t, a.publish(cmd, t, func() *document.Document { return page }, writers{"text": text, "csv": refuse, "conf": refuse})

@@ -77,7 +77,8 @@ vary: {salt: [4], strategy: [%s]}`
 			t.Errorf("%+v", c)
 		}
 	}
-	contains(t, read(t, "run/sql/01-salt-4.sql"), "-- Loads a day.\nDROP TABLE", "id > :least", "{{ ds }}", "'vip_alice'", "default.stage s")
+	contains(t, read(t, "run/sql/01-salt-4.sql"),
+		"-- Loads a day.\nDROP TABLE", "id > :least", "{{ ds }}", "'vip_alice'", "default.stage s")
 	if shared := r.stdout + read(t, "run/report.html"); strings.Contains(shared, "alice") || !strings.Contains(shared, "hot keys") {
 		t.Errorf("the key is not masked in:\n%s", r.stdout)
 	}

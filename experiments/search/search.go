@@ -46,8 +46,9 @@ type search struct {
 	candidates []Candidate
 }
 
-// leastShare is the part of the time in stages below which no change is worth its trials.
-const leastShare = 0.05
+// The parts of the time in stages below which a change is not worth its trials: for a hot key, which costs more
+// on more cores, and for anything else.
+const leastShare, evenShare = 0.05, 0.2
 
 // Draw says where the time goes, and gives the candidates, those for the costliest problem first.
 func Draw(facts Facts) (tuning.Evidence, []Candidate) {
@@ -90,7 +91,8 @@ func runsIn(site cure.Site, operators string, kinds ...string) bool {
 
 func shufflesIn(site cure.Site, operators string) bool {
 	if site.Kind == "aggregate" {
-		return runsIn(site, operators, "Aggregate")
+		first, _, _ := strings.Cut(operators, ";") // one after a join is only the partial one
+		return runsIn(site, first, "Aggregate")
 	}
 	return !site.Broadcast && runsIn(site, operators, "SortMergeJoin", "ShuffledHashJoin")
 }

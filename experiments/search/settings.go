@@ -101,7 +101,7 @@ func (s *search) countPartitions() {
 			lost += s.share(stage)
 		}
 	}
-	if lost >= 2*leastShare {
+	if lost >= evenShare {
 		s.set("partitions", "partitions", "the number of partitions suits the size of this data, and these cores",
 			map[string]string{sparkconf.ShufflePartitions: strconv.FormatInt(ideal, 10)})
 	}

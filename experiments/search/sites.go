@@ -31,10 +31,13 @@ func (s *search) cureSite(site cure.Site) {
 		}
 		return
 	}
+	if !s.isHot(site) && s.share(stage) < evenShare {
+		return
+	}
 	size, broadcasts := site.BroadcastBytes(), false
 	if fits := site.Type != "full" && size > 0 && size <= s.mostBroadcast(); fits && s.SQL == "" {
 		s.raiseBroadcastThreshold(cause, size)
-	} else if fits && (s.isHot(site) || stage.Tasks > 0) {
+	} else if fits {
 		broadcasts = s.splice(site, tuning.Broadcast, cure.Broadcast)
 	}
 	if !s.isHot(site) {

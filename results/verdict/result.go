@@ -22,11 +22,12 @@ func (s *study) reference(baseline int) *checksum.Reference {
 	return r.reference
 }
 
-// oneChecksumServes holds for an application until an arm differs from it. A second checksum would take
-// a launch, and could only excuse a difference.
+// oneChecksumServes holds until an arm differs from the baseline, since a second could only excuse a difference.
+// It is for a race, and for an application, whose checksums take a launch each. Elsewhere a baseline
+// that varies would cost every arm another.
 func (s *study) oneChecksumServes(baseline int) bool {
 	sums := s.arms[baseline].checksums
-	if s.run.Arms[baseline].File == "" || len(sums) > 1 {
+	if s.run.Arms[baseline].File == "" && !s.run.Measure.Race || len(sums) > 1 {
 		return false
 	}
 	alone := checksum.NewReference(sums, true)

@@ -56,7 +56,8 @@ var spliceCases = []spliceCase{
 	{"SELECT c_id FROM c WHERE c_id IN (SELECT id FROM a /*→*/JOIN b ON a.k = b.k) UNION ALL SELECT 1", "salt all broadcast isolate"},
 	{"SELECT coalesce(k, -1) AS key, count(DISTINCT r) AS rs, sum(DISTINCT id % 3) AS s, sum(id) FILTER (WHERE r = 1) AS f, " +
 		"sort_array(collect_set(r)) AS seen FROM a /*→*/GROUP BY key", "salt all"},
-	{"SELECT a.r, b.r AS other, a.k + 1 AS k, count(*) AS n FROM a JOIN b ON int(a.k) = b.k /*→*/GROUP BY a.r, b.r, a.k ORDER BY a.k, 1, 2", "salt"},
+	{"SELECT a.r, b.r AS other, a.k + 1 AS k, count(*) AS n FROM a JOIN b ON int(a.k) = b.k " +
+		"/*→*/GROUP BY a.r, b.r, a.k ORDER BY a.k, 1, 2", "salt"},
 	{"SELECT k, sum(sum(id)) OVER (ORDER BY k) AS running, size(collect_list(id)) AS n FROM a WHERE id > 3 /*→*/GROUP BY k", "salt all"},
 }
 

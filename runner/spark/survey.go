@@ -22,6 +22,8 @@ type surveyRequest struct {
 	Every bool `json:"every"` // else only those in which a hot key would hurt are counted
 }
 
+const counting = "counting the keys of the joins and aggregates"
+
 func (e *Engine) surveyStep(arm *experiments.Arm, index int, survey *surveyRequest) stepRequest {
 	step := newStep(arm, e.places(arm.ID, 0, index), 0)
 	step.Arm, step.Group, step.Survey = index, results.StepGroup(index), survey
@@ -39,7 +41,7 @@ func (e *Engine) cure(ctx context.Context, facts *experiments.Facts) error {
 	for i, key := range keys {
 		steps = append(steps, e.surveyStep(arms[key], i, &surveyRequest{Every: true}))
 	}
-	e.Status("counting the keys of the joins and aggregates")
+	e.Status(counting)
 	_, ends, err := e.runSurvey(ctx, steps)
 	if err != nil {
 		return err
@@ -57,7 +59,10 @@ func (e *Engine) cure(ctx context.Context, facts *experiments.Facts) error {
 // An application can be surveyed only as it runs, and only where its writes are redirected.
 func (e *Engine) Survey(ctx context.Context, run bool) (log *eventlog.App, survey experiments.Survey, err error) {
 	arm := e.plan.Arms[0]
-	e.Status("running the job once, and counting its keys")
+	e.Status(counting)
+	if run {
+		e.Status("running the job once, and " + counting)
+	}
 	if e.plan.Experiment.Workload.IsApp() {
 		return e.surveyApp(ctx, arm)
 	}
@@ -117,9 +122,9 @@ func (e *Engine) surveyApp(ctx context.Context, arm *experiments.Arm) (*eventlog
 		}
 		all.Sites = append(all.Sites, survey.Sites...)
 	}
-	const counting = "skewlab" // the job group
-	app.Stages = slices.DeleteFunc(app.Stages, func(s *eventlog.Stage) bool { return s.Job != nil && s.Job.Group == counting })
-	app.Jobs = slices.DeleteFunc(app.Jobs, func(job *eventlog.Job) bool { return job.Group == counting })
+	const group = "skewlab" // of the jobs that counted
+	app.Stages = slices.DeleteFunc(app.Stages, func(s *eventlog.Stage) bool { return s.Job != nil && s.Job.Group == group })
+	app.Jobs = slices.DeleteFunc(app.Jobs, func(job *eventlog.Job) bool { return job.Group == group })
 	return app, all, nil
 }
 

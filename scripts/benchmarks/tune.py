@@ -53,6 +53,7 @@ tables:
       buyer: {type: int64, sequence: 0}
       city: {type: string, keys: 300, prefix: city_}
 """
+BUDGET = "--budget=15m"
 NO_BROADCAST = "SET spark.sql.autoBroadcastJoinThreshold = -1;\n"
 EVEN_JOBS = {
     "filter": ("", "SELECT id, amount * 2 AS twice FROM sales WHERE item < 900"),
@@ -113,9 +114,9 @@ class Bench:
             Path(name).write_text((JOBS / "nightly" / name).read_text().replace("/data/", f"{Path.cwd()}/"))
         self.submit(CATALOG, "tables.sql")
         if script:
-            found = self.tune("nightly-script", "nightly.py", "--writes=redirect", "--", "--run-date=2027-01-04")
+            found = self.tune("nightly-script", "nightly.py", "--writes=redirect", BUDGET, "--", "--run-date=2027-01-04")
         else:
-            found = self.tune("nightly", "nightly.sql", "--param=run_date=2027-01-04")
+            found = self.tune("nightly", "nightly.sql", "--param=run_date=2027-01-04", BUDGET)
         print("\nIts hot keys:", found["evidence"]["skews"])
         print("Files in its target:", len(list(Path().glob("**/daily_sales/**/*.parquet"))), "\n")
 

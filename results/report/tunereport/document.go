@@ -174,7 +174,7 @@ func step(n int, s tuning.Step) document.Section {
 	for i, c := range s.Comparisons {
 		row := part.Tables[0].Rows[i+1]
 		row[0] = document.Cell{Text: strings.TrimPrefix(c.Arm, tuning.Variable+"=")}
-		if row[0].Text == s.Kept {
+		if row[0].Text == s.Kept && !s.Confirms {
 			row[0].Tone, row[0].Text = document.Strong, s.Kept+" (kept)"
 		}
 		if c.SetAside {
