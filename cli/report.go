@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -68,7 +69,7 @@ func reportFlags() []ucli.Flag {
 // runFolder returns the run that the argument names, or the latest.
 func runFolder(cmd *ucli.Command) (string, error) {
 	if err := arguments(cmd, 0, 1); err != nil || cmd.Args().Present() {
-		return cmd.Args().First(), err
+		return cmd.Args().First(), cmp.Or(err, checkTuningFlags(cmd, cmd.Args().First()))
 	}
 	return results.Latest(results.DefaultRoot)
 }

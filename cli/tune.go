@@ -138,6 +138,9 @@ func (a *app) finishTuning(cmd *ucli.Command, dir string, tuneErr error) error {
 	if t.Fix != nil && t.Fix.Conf != "" {
 		fmt.Fprintln(a.progress, "The settings to submit the job with are in", t.Fix.Conf)
 	}
+	if err == nil && slices.ContainsFunc(t.Steps, func(s tuning.Step) bool { return len(s.Report.Baselines[0].Problems) > 0 }) {
+		return errFlagged
+	}
 	return err
 }
 
@@ -147,10 +150,22 @@ func (a *app) reportTuning(cmd *ucli.Command, dir string) (*tuning.Tuning, error
 		return nil, err
 	}
 	page := tunereport.Document(t)
-	refuse := func(io.Writer) error {
-		return input.Errorf("%s is a tuning, which has no such format; name one of its steps, as in %s",
-			dir, filepath.Join(dir, "step-1", "run"))
-	}
+	refuse := func(io.Writer) error { return notForATuning(dir, "that format") }
 	text := func(w io.Writer) error { return page.Text(w, a.style().Color) }
 	return t, a.publish(cmd, t, func() *document.Document { return page }, writers{"text": text, "csv": refuse, "conf": refuse})
+}
+
+// checkTuningFlags refuses the flags of `resume` and `report` that only a run takes.
+func checkTuningFlags(cmd *ucli.Command, dir string) error {
+	for _, flag := range []string{"threshold", "fail-on", "project-cores", "sql", "launches"} {
+		if cmd.IsSet(flag) && tune.Is(dir) {
+			return notForATuning(dir, "--"+flag)
+		}
+	}
+	return nil
+}
+
+func notForATuning(dir, what string) error {
+	return input.Errorf("%s is a tuning, and %s is for a run; name one of its steps, as in %s",
+		dir, what, filepath.Join(dir, "step-1", "run"))
 }

@@ -150,7 +150,8 @@ func (j spliced) checkTwice(of *side) error {
 	case j.input(of).Alias == "":
 		return j.refuse("the subquery with %s needs an alias", list(of.Key))
 	}
-	return j.checkSteady()
+	// Two spellings of one key would each bring a copy.
+	return cmp.Or(j.checkSteady(), j.needOneKeyType("salt", "salt", "cast one of them"))
 }
 
 func (j spliced) checkSteady() error {

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -43,7 +44,7 @@ func (g Guard) redirect(arm *Arm, script *Script, admitted map[int]bool) error {
 		}
 		writes++
 		target := strings.ToLower(fact.Targets[0])
-		name := strings.Trim(format.FileName(g.Secrets().Hide(target)), "-")
+		name := strings.Trim(format.FileName(path.Base(target)), "-") // a whole URI may hold a secret
 		s.Redirect, script.Notes = &Redirect{Folder: fmt.Sprintf("%d-%.40s", writes, name)}, []string{redirectNote}
 		for j := i + 1; j < len(arm.Script); j++ {
 			later := &script.Statements[j]

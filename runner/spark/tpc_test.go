@@ -53,6 +53,7 @@ func TestCuresOfTheTPCQueries(t *testing.T) {
 	over := func(query, sql string) script {
 		s := inline(sql)
 		s.Settings["spark.sql.autoBroadcastJoinThreshold"] = "1t" // so that no key is counted
+		s.Settings["spark.sql.ansi.enabled"] = "false"            // the queries are older than that default
 		files, _ := filepath.Glob(filepath.Join(filepath.Dir(query), "../data/*.parquet"))
 		for _, file := range files {
 			if name := strings.TrimSuffix(filepath.Base(file), ".parquet"); strings.Contains(strings.ToLower(sql), name) {

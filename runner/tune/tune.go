@@ -118,6 +118,9 @@ func (t *tuner) goOn(ctx context.Context) (err error) {
 	return t.writeFix()
 }
 
+var errTooLong = errors.New("running the job once and counting its keys took the whole budget; " +
+	"raise --budget to about forty times the job's runtime, or tune it on less data")
+
 // draw surveys a job, and gives the candidates. Without a log, the job runs once to give one.
 func (t *tuner) draw(ctx context.Context, job search.Job, sqlFile string, log *eventlog.App) (tuning.Evidence, []search.Candidate, error) {
 	file := t.Request.experiment(t.name(), job, sqlFile)
@@ -137,7 +140,12 @@ func (t *tuner) draw(ctx context.Context, job search.Job, sqlFile string, log *e
 		if len(t.Steps) == 0 { // installing Spark spends no budget
 			t.since = setup.Started
 		}
-		own, survey, err := engine.Survey(ctx, log == nil)
+		inTime, cancel := context.WithTimeout(ctx, t.budgetOf(&step{}))
+		defer cancel()
+		own, survey, err := engine.Survey(inTime, log == nil)
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = errTooLong
+		}
 		if err != nil {
 			return tuning.Evidence{}, nil, err
 		}
@@ -312,6 +320,9 @@ func (t *tuner) drawAgain(ctx context.Context, n int) ([]search.Candidate, error
 		return nil, nil
 	}
 	_, candidates, err := t.draw(ctx, kept.Job, filepath.Join(filepath.Dir(t.experimentPath(n)), kept.Name+".sql"), log)
+	if errors.Is(err, errTooLong) {
+		return nil, nil
+	}
 	return slices.DeleteFunc(candidates, func(c search.Candidate) bool {
 		return slices.ContainsFunc(t.kept(), func(done search.Candidate) bool { return done.Cause == c.Cause || done.Name == c.Name })
 	}), err

@@ -3,6 +3,7 @@
 Usage: spark-submit skewlab_app.py OUTPUT count|plain SCRIPT [ARGUMENTS]. With count, it also counts the joins' keys.
 """
 
+import collections
 import contextlib
 import importlib
 import os
@@ -26,7 +27,7 @@ CATALOG_WRITES = """analyzeTable createDatabase createExternalTable createTable 
     recoverPartitions truncateTable""".split()
 
 written: Dict[str, Optional[Callable[[], DataFrame]]] = {}  # by target; reads it back, if the write replaced it whole
-folders: List[str] = []
+writes: Dict[str, int] = collections.Counter()
 plain_sql = SparkSession.sql
 
 
@@ -44,13 +45,14 @@ def key_of(target: str) -> str:
 
 def carry_out(spark: Any, target: str, query: Any, write: Callable[[str], Any]) -> None:
     """Gives a write its folder, and has the event log name the script's line."""
-    folders.append(f"{OUTPUT}/{len(folders) + 1}-" + re.sub(r"\W+", "-", key_of(target)).strip("-")[-60:])
+    name = re.sub(r"\W+", "-", key_of(target).rpartition("/")[2])[-60:].strip("-_")  # a whole URI may hold a secret
+    writes[name] += 1
     written[key_of(target)] = None
     context, caller = spark.sparkContext, sys._getframe()
     while caller.f_back and caller.f_code.co_filename != SCRIPT:
         caller = caller.f_back
     context.setLocalProperty("callSite.short", f"write at {os.path.basename(SCRIPT)}:{caller.f_lineno}")
-    write(folders[-1])
+    write(f"{OUTPUT}/{writes[name]}-{name}")
     context.setLocalProperty("callSite.short", None)
     if MODE == "count":
         group = context.getLocalProperty("spark.jobGroup.id")
