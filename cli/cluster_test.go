@@ -46,7 +46,7 @@ func TestOnARealCluster(t *testing.T) {
 	}{
 		{"ClusterMode", c.clusterMode}, {"Refusals", c.refusals}, {"Doctor", c.doctor}, {"OtherModes", c.otherModes}, {"S3", c.s3},
 		{"ProxyUser", c.proxyUser}, {"Jar", c.jar}, {"ORC", c.orc}, {"Tenant", c.tenant}, {"NeverQuiet", c.neverQuiet},
-		{"ContainerKilled", c.containerKilled},
+		{"ContainerKilled", c.containerKilled}, {"Tune", c.tune},
 		{"Stops", c.stops}, {"Kills", c.kills}, {"ManagerAway", c.managerAway}, {"WalkThrough", c.walkThrough}, {"Clean", c.clean},
 	} {
 		t.Run(check.name, func(t *testing.T) {
@@ -278,5 +278,15 @@ func (c testCluster) clean(t *testing.T) {
 	left := c.hdfs(t, "-ls", "/tmp/skewlab/skewlab-guest/datasets")
 	if strings.Contains(left, "0123") || !strings.Contains(left, "mine") {
 		t.Errorf("left:\n%s", left)
+	}
+}
+
+func (c testCluster) tune(t *testing.T) {
+	save(t, "d.yaml", "tables: {t: {rows: 1000, columns: {k: {type: int64, keys: 10}}}}")
+	save(t, "job.sql", "INSERT OVERWRITE DIRECTORY '/tmp/mart' USING parquet\nSELECT k, count(*) AS n FROM t GROUP BY k")
+	got := skewlab(t, 0, "tune", "job.sql", "--dataset", "d.yaml", "--cluster", c.with(t))
+	contains(t, got.stdout, "with 1 execution", "Nothing to try", "line 2")
+	if files := c.hdfs(t, "-ls", "/tmp"); strings.Contains(files, "mart") {
+		t.Errorf("the target was written:\n%s", files)
 	}
 }

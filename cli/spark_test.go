@@ -69,7 +69,11 @@ func openRun(t *testing.T) *results.Run {
 func TestDemoFindsSaltBetter(t *testing.T) {
 	onSpark(t)
 	t.Setenv("SPARK_SUBMIT_OPTS", "")
-	got := skewlab(t, 0, "demo", "--format", "json")
+	args := []string{"demo", "--format", "json"}
+	if !isSlow {
+		args = append(args, "--arms", "salt=8")
+	}
+	got := skewlab(t, 0, args...)
 	contains(t, got.stderr, "launch 1:", "left")
 	t.Log(skewlab(t, 0, "report").stdout)
 	salted := decode[reportJSON](t, got.stdout).arm(t, "salt=8")

@@ -18,7 +18,7 @@ func Bind(sql string, value func(name string) (string, bool)) string {
 			continue
 		}
 		isKeyword := before.Kind == Word && before.End() < colon.Start && precedesValue(before)
-		if !isKeyword && (before.Kind != Symbol || strings.Contains(":)]", before.Text)) {
+		if !isKeyword && (before.Kind != Symbol || strings.ContainsAny(before.Text, ":)]")) {
 			continue
 		}
 		if text, given := value(name.Text); given {

@@ -149,7 +149,12 @@ func checkCures(t *testing.T, spark *install.Spark, where *spec.Cluster, scripts
 }
 
 func TestEveryCureKeepsTheRows(t *testing.T) {
-	scripts, plain := cureScripts(t, cureCases())
+	cases := cureCases()
+	if !slow { // every third has each type of join, and an aggregate
+		i := -1
+		cases = slices.DeleteFunc(cases, func(cureCase) bool { i++; return i%3 != 0 })
+	}
+	scripts, plain := cureScripts(t, cases)
 	onEachSpark(t, func(t *testing.T, spark *install.Spark) { checkCures(t, spark, local, scripts, plain) })
 }
 

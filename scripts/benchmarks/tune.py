@@ -114,7 +114,9 @@ class Bench:
             Path(name).write_text((JOBS / "nightly" / name).read_text().replace("/data/", f"{Path.cwd()}/"))
         self.submit(CATALOG, "tables.sql")
         if script:
-            found = self.tune("nightly-script", "nightly.py", "--writes=redirect", BUDGET, "--", "--run-date=2027-01-04")
+            found = self.tune(
+                "nightly-script", "nightly.py", "--writes=redirect", BUDGET, "--", "--run-date=2027-01-04"
+            )
         else:
             found = self.tune("nightly", "nightly.sql", "--param=run_date=2027-01-04", BUDGET)
         print("\nIts hot keys:", found["evidence"]["skews"])

@@ -68,8 +68,7 @@ func answer(t *tuning.Tuning) (string, document.Tone) {
 		return "Nothing helped: a fix led in the search, but failed its confirmation." + hidden, document.Same
 	case len(t.Steps) == 0:
 		return "Nothing to try: no skew, spill, GC or partitioning that skewlab can cure costs this job much time.", document.Same
-	case !slices.ContainsFunc(last.Comparisons, func(c verdict.Comparison) bool { return c.Checked || !c.Valid }) &&
-		slices.ContainsFunc(last.Changes, func(c tuning.Change) bool { return c.Kind != tuning.Setting }):
+	case last.Report.Recommendations[0].Reason.Kept == verdict.SomeUntrusted:
 		return "There is no answer: the job's result could not be compared, so no change to it can be trusted.", document.Invalid
 	}
 	return fmt.Sprintf("Nothing helped: of %s tried, none showed a clear gain.%s",

@@ -162,7 +162,10 @@ def reading(method: Callable[..., Any]) -> Callable[..., Any]:
 
 def guard() -> None:
     patches: List[Any] = [(DataFrameWriter, "__init__", new_writer), (SparkSession, "sql", guarded_sql)]
-    patches += [(DataFrameWriterV2, "__init__", refusing("writeTo")), (DataStreamWriter, "__init__", refusing("a stream"))]
+    patches += [
+        (DataFrameWriterV2, "__init__", refusing("writeTo")),
+        (DataStreamWriter, "__init__", refusing("a stream")),
+    ]
     patches += [(RDD, name, refusing(f"RDD.{name}")) for name in dir(RDD) if name.startswith("saveAs")]
     patches += [(Catalog, name, refusing(f"Catalog.{name}")) for name in CATALOG_WRITES]
     for owner, names in ((DataFrameReader, (*FILE_METHODS, "load", "table")), (SparkSession, ("table",))):

@@ -125,7 +125,10 @@ class Tree:
         while class_name(self.resolved) == "Project":  # which merges the columns of USING
             self.resolved = self.resolved.child()
         self.type = JOIN_TYPES[self.resolved.joinType().sql()]
-        left, right = self.sides = [Tree(written.left(), self.resolved.left()), Tree(written.right(), self.resolved.right())]
+        left, right = self.sides = [
+            Tree(written.left(), self.resolved.left()),
+            Tree(written.right(), self.resolved.right()),
+        ]
         self.sources = left.sources + ([] if self.type in ("semi", "anti") else right.sources)
         self.padded += left.sources if self.type in ("right", "full") else left.padded
         self.padded += right.sources if self.type in ("left", "full") else right.padded

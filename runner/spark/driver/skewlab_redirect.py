@@ -55,7 +55,7 @@ def write_to(frame: DataFrame, target: Layout, folder: str) -> str:
         writer = writer.option(key, value)
     partitions = [name for name in target.partitions if name.lower() in columns]
     if partitions:
-        writer = writer.partitionBy(frame.sparkSession._jvm.PythonUtils.toSeq(partitions))  # type: ignore[union-attr]
+        writer = writer.partitionBy(frame.sparkSession._jvm.PythonUtils.toSeq(partitions))
     writer.save(folder)
     return known or "parquet"
 

@@ -25,7 +25,11 @@ def top_keys(frame: Any, names: List[str], most: int) -> Json:
     total, median = counts.agg(F.sum("count"), F.percentile_approx("count", 0.5)).collect()[0]
     texts = [as_text(counts, f"k{i}") for i in range(len(names))]
     top = counts.orderBy(F.desc("count"), *texts).limit(most).select("count", *texts).collect()
-    return {"rows": total or 0, "median": median or 0, "top": [{"rows": row[0], "values": list(row[1:])} for row in top]}
+    return {
+        "rows": total or 0,
+        "median": median or 0,
+        "top": [{"rows": row[0], "values": list(row[1:])} for row in top],
+    }
 
 
 def heaviest_rows(frame: Any, names: List[str], counts: Json) -> Any:
