@@ -59,10 +59,7 @@ func (e *Engine) cure(ctx context.Context, facts *experiments.Facts) error {
 // An application can be surveyed only as it runs, and only where its writes are redirected.
 func (e *Engine) Survey(ctx context.Context, run bool) (log *eventlog.App, survey experiments.Survey, err error) {
 	arm := e.plan.Arms[0]
-	e.Status(counting)
-	if run {
-		e.Status("running the job once, and " + counting)
-	}
+	e.Status(map[bool]string{true: "running the job once, and "}[run] + counting)
 	if e.plan.Experiment.Workload.IsApp() {
 		return e.surveyApp(ctx, arm)
 	}
