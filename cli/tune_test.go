@@ -93,7 +93,9 @@ const fixedPathsJob = `from pyspark.sql import SparkSession
 spark = SparkSession.builder.config("spark.sql.shuffle.partitions", "2").getOrCreate()
 spark.range(100).selectExpr("id", "id %% 2 AS odd").write.mode("overwrite").partitionBy("odd").orc(%q)
 spark.read.orc(%[1]q).where("id < 90").write.format("jdbc").option("url", "jdbc:none:").option("path", %[1]q + "2").save()
-for write in (lambda: spark.range(1).rdd.saveAsTextFile(%[1]q), lambda: spark.sql("DROP TABLE t"), lambda: spark.range(1).writeTo("t")):
+one = spark.range(1)
+for write in (lambda: one.rdd.saveAsTextFile(%[1]q), lambda: spark.sql("DROP TABLE t"), lambda: one.writeTo("t"),
+              lambda: one._jdf.write().mode("overwrite").save(%[1]q)):
     try:
         write()
     except RuntimeError as refusal:

@@ -12,6 +12,7 @@ import runpy
 import sys
 from typing import Any, Callable, Dict, List, NoReturn, Optional
 
+from py4j.java_gateway import JavaMember
 from pyspark import RDD, SparkContext
 from pyspark.sql import Catalog, DataFrame, DataFrameReader, DataFrameWriter, DataFrameWriterV2, SparkSession
 from pyspark.sql.streaming import DataStreamWriter
@@ -28,7 +29,7 @@ CATALOG_WRITES = """analyzeTable createDatabase createExternalTable createTable 
 
 written: Dict[str, Optional[Callable[[], DataFrame]]] = {}  # by target; reads it back, if the write replaced it whole
 writes: Dict[str, int] = collections.Counter()
-plain_sql = SparkSession.sql
+plain_sql, plain_call = SparkSession.sql, JavaMember.__call__
 
 
 def refuse(what: str) -> NoReturn:
@@ -160,7 +161,15 @@ def reading(method: Callable[..., Any]) -> Callable[..., Any]:
     return read
 
 
+def guarded_call(method: Any, *args: Any) -> Any:
+    """MLlib saves its models in the JVM, past DataFrameWriter."""
+    if method.name in ("save", "handleOverwrite") and sys._getframe(1).f_code is not write_to.__code__:
+        refuse(f"a call of {method.name} in the JVM")
+    return plain_call(method, *args)
+
+
 def guard() -> None:
+    sys.modules["pyspark.sql.connect.session"] = None  # type: ignore[assignment]  # its writers are other classes
     patches: List[Any] = [(DataFrameWriter, "__init__", new_writer), (SparkSession, "sql", guarded_sql)]
     patches += [
         (DataFrameWriterV2, "__init__", refusing("writeTo")),
@@ -170,6 +179,7 @@ def guard() -> None:
     patches += [(Catalog, name, refusing(f"Catalog.{name}")) for name in CATALOG_WRITES]
     for owner, names in ((DataFrameReader, (*FILE_METHODS, "load", "table")), (SparkSession, ("table",))):
         patches += [(owner, name, reading(getattr(owner, name))) for name in names if hasattr(owner, name)]
+    patches.append((JavaMember, "__call__", guarded_call))
     set_folder = SparkContext.setCheckpointDir
     patches.append((SparkContext, "setCheckpointDir", lambda context, _: set_folder(context, f"{OUTPUT}/_checkpoints")))
     with contextlib.suppress(ImportError):  # it came with Spark 4
