@@ -190,10 +190,10 @@ func randomValue(random *rand.Rand, leaf func() string, depth int) string {
 }
 
 func TestEveryMutationIsCaught(t *testing.T) {
-	schemas := 6
-	if slow {
-		schemas = 18
+	if !slow {
+		t.Skip("runs under scripts/test --slow")
 	}
+	const schemas = 18
 	onEachSpark(t, func(t *testing.T, spark *install.Spark) {
 		random := rand.New(rand.NewPCG(13, 0))
 		usable := slices.DeleteFunc(slices.Clone(leaves), func(l struct{ since, sql string }) bool {

@@ -202,6 +202,9 @@ func TestCuresSurviveALostExecutor(t *testing.T) {
 }
 
 func TestWrongRecipesAreCaught(t *testing.T) {
+	if !slow {
+		t.Skip("runs under scripts/test --slow")
+	}
 	const join = "SELECT b.salt, s.price FROM %s b %s JOIN %s s ON b.`用户 id` = s.`用户 id`%s"
 	salted := func(kind string, salts, copies int) string {
 		return fmt.Sprintf(join, fmt.Sprintf("(SELECT *, pmod(xxhash64(salt), %d) z FROM big)", salts), kind,

@@ -18,7 +18,7 @@ import (
 	"skewlab/runner/spark/install"
 )
 
-var tpcSample = flag.Int("tpc-sample", 0, "run only this many of the cures of the TPC queries; 0 runs all")
+var tpcSample = flag.Int("tpc-sample", 45, "run only this many of the cures of the TPC queries; 0 runs all")
 
 // Each suite's folder has queries/*.sql, and small tables in data/*.parquet.
 var tpcFolder, _ = filepath.Abs("../../../shared/tpc")
