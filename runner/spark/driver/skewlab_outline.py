@@ -162,10 +162,16 @@ class Outline:
             if name == "WithCTE" and not self.ctes:
                 self.ctes = items(node.cteDefs())
         self.sites: List[Json] = []
+        self.sorts: Dict[Optional[Span], Optional[Span]] = {}  # by the span of what each sorts
         seen = set()
         for name, node, parent in nodes(parsed(spark, sql)):
             if name in WRITES:
                 self.add_write(node.child() if name == "InsertIntoDir" else node.query())
+            elif name == "Sort":
+                below = node.child()
+                while class_name(below) in ("UnresolvedHaving", "UnresolvedHint", "Distinct"):
+                    below = below.child()
+                self.sorts[span_of(below)] = span_of(node)
             elif name == "Aggregate" or name == "Join" and class_name(parent) != "Join":
                 span = span_of(node)
                 found = self.resolve(name, span) if span and (name, span) not in seen else None
@@ -174,7 +180,10 @@ class Outline:
                     (self.add_joins if name == "Join" else self.add_aggregate)(node, parent, *found)
 
     def resolve(self, name: str, span: Span) -> Optional[Tuple[Any, Any]]:
-        """Gives a resolved operator and its parent. With HAVING, an aggregate takes the span of its whole SELECT."""
+        """Gives a resolved operator and its parent. An aggregate may take the span of its ORDER BY, or with HAVING
+        that of its whole SELECT."""
+        if (name, span) not in self.resolved and span in self.sorts and (name, self.sorts[span]) in self.resolved:
+            return self.resolved[name, self.sorts[span]]
         around = [s for kind, s in self.resolved if kind == name and s and s[0] <= span[0] and span[1] <= s[1]]
         nearest = min(around, key=lambda s: s[1] - s[0], default=None) if name == "Aggregate" else span
         return self.resolved.get((name, nearest)) if nearest else None
