@@ -49,7 +49,7 @@ func (c Cure) Splice(sql string, site Site, except bool) (string, error) {
 		s.hint(strings.TrimSuffix("REBALANCE("+commas(each(site.Uses, Field.sql))+")", "()"))
 		s.note(s.code[s.first].Start, "the rows are shared out evenly before they are written")
 	}
-	if err != nil {
+	if err := cmp.Or(err, s.badStar); err != nil {
 		return "", err
 	}
 	return sqltext.Apply(sql, s.edits...), nil
@@ -65,6 +65,7 @@ type splice struct {
 	// The SELECT that holds the site: its first token, its FROM, and the token after it.
 	first, from, end int
 	edits            []sqltext.Edit
+	badStar          error
 }
 
 func (s *splice) refuse(format string, args ...any) error {
@@ -202,9 +203,13 @@ func (s *splice) hideFromStars(columns []string, inputs ...Input) {
 			s.insert(s.code[i+2].End(), commas(columns)+", ")
 		case s.except:
 			s.insert(star.End, " EXCEPT ("+commas(columns)+")")
+		case s.is(i-1, ".") && slices.ContainsFunc(s.code[s.from:s.end], mergesColumns):
+			s.badStar = s.refuse("USING moves the columns of %s, which this Spark needs spelt out; name them", star.Of(s.sql))
 		default:
 			s.edits = append(s.edits, sqltext.Edit{Span: star, Text: commas(each(fields, Field.sql))})
 		}
 		return i
 	})
 }
+
+func mergesColumns(t sqltext.Token) bool { return t.Is("USING") || t.Is("NATURAL") }

@@ -44,7 +44,7 @@ var spliceCases = []spliceCase{
 
 	{"SELECT * FROM a /*→*/RIGHT JOIN b ON a.k = b.k", "salt all broadcast isolate"},
 	{"SELECT * FROM b /*→*/RIGHT JOIN a ON a.k = b.k AND b_id > 0", "salt all broadcast isolate nulls"},
-	{"SELECT a.*, b.* FROM a /*→*/FULL JOIN b USING (k)", "salt all isolate nulls"},
+	{"SELECT k, a.k AS ak, b.k AS bk, id, b_id FROM a /*→*/FULL JOIN b USING (k)", "salt all isolate nulls"},
 	{"SELECT * FROM a /*→*/NATURAL JOIN b", "salt all broadcast isolate"},
 	{"SELECT * FROM a /*→*/LEFT SEMI JOIN b ON a.k = b.k AND b_id > 1", "salt all broadcast isolate"},
 	{"SELECT * FROM a /*→*/LEFT ANTI JOIN b USING (k)", "salt all broadcast isolate nulls"},
@@ -65,6 +65,7 @@ var spliceCases = []spliceCase{
 var refusedSplices = []struct{ sql, cure, why string }{
 	{"SELECT * FROM a /*→*/FULL JOIN b ON a.k = b.k AND id > b_id", "salt", "a copy that failed one"},
 	{"SELECT * FROM (SELECT * FROM a LIMIT 500) a /*→*/JOIN b ON a.k = b.k", "isolate", "read a side twice"},
+	{"SELECT a.* FROM a /*→*/JOIN b USING (k)", "salt", "USING moves the columns"},
 	{"SELECT * FROM a /*→*/JOIN b ON a.k < b.k", "all", "no = between"},
 	{"SELECT k, percentile(id, 0.5) FROM a /*→*/GROUP BY k", "salt", "percentile cannot be computed in two phases"},
 	{"SELECT k, count(*) FROM a /*→*/GROUP BY ROLLUP (k)", "salt", "ROLLUP"},
