@@ -75,7 +75,10 @@ func Is(dir string) bool {
 }
 
 func (f *folder) create(dir string) error {
-	if err := errors.Join(results.CheckVacant(dir), os.MkdirAll(dir, 0o755), os.Chmod(dir, 0o700)); err != nil {
+	if err := results.CheckVacant(dir); err != nil {
+		return err
+	}
+	if err := errors.Join(os.MkdirAll(dir, 0o755), os.Chmod(dir, 0o700)); err != nil {
 		return err
 	}
 	var err error

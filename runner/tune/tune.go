@@ -102,7 +102,10 @@ func (t *tuner) goOn(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, t.save()) }()
 	for t.last() != nil {
 		if !t.last().Done {
-			if err := cmp.Or(t.save(), t.carryOut(ctx)); err != nil {
+			if err := t.save(); err != nil {
+				return err
+			}
+			if err := t.carryOut(ctx); err != nil {
 				return err
 			}
 		}
