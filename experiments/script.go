@@ -95,14 +95,12 @@ func (s *sqlWriter) addScript(arm *Arm, source *input.Node, untimed bool) error 
 		templates = make([]sqltext.Piece, len(pieces))
 	}
 	for i, p := range pieces {
-		if marker := airflowMarker.FindStringSubmatch(sqltext.WithoutComments(p.SQL)); marker != nil && marker[1] == "ds" {
-			return source.Errorf("%s has no value; give the parameter ds one", marker[0])
+		for _, marker := range airflowMarker.FindAllStringSubmatch(sqltext.WithoutComments(p.SQL), -1) {
+			if marker[1] == "ds" {
+				return source.Errorf("%s has no value; give the parameter ds one", marker[0])
+			}
 		}
-		at := &input.Node{File: source.File, Line: source.Line + p.Line}
-		if source.Block {
-			at.Line++
-		}
-		arm.Statements = append(arm.Statements, guard.Statement{SQL: p.SQL, Untimed: untimed, At: at})
+		arm.Statements = append(arm.Statements, guard.Statement{SQL: p.SQL, Untimed: untimed, At: lineOf(source, p.Line)})
 		arm.templates = append(arm.templates, templates[i].SQL)
 	}
 	return nil

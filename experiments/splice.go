@@ -97,14 +97,14 @@ func splice(w *spec.Workload, arm *Arm, facts *Facts) error {
 		arm.discarded[i] = discarded
 	}
 	if err != nil {
-		return lineOf(arm.source, sites[chosen].At.Start).Errorf("%s cannot cure this %s. %v", arm.Label(), site.Kind, err)
+		return lineOf(arm.source, sqltext.LineAt(script, sites[chosen].At.Start)-1).Errorf("%s cannot cure this %s. %v", arm.Label(), site.Kind, err)
 	}
 	return nil
 }
 
-// lineOf is the place of an offset in a script.
-func lineOf(source *input.Node, offset int) *input.Node {
-	at := &input.Node{File: source.File, Line: source.Line + sqltext.LineAt(source.Text, offset) - 1}
+// lineOf is the place of a script's line, counted from 0.
+func lineOf(source *input.Node, line int) *input.Node {
+	at := &input.Node{File: source.File, Line: source.Line + line}
 	if source.Block {
 		at.Line++
 	}
@@ -127,8 +127,7 @@ func chooseSite(w *spec.Workload, c cure.Cure, script string, sites []cure.Site)
 	}
 	switch {
 	case lines == nil:
-		return 0, w.Node.Errorf("the SQL has no %s to cure; for other queries, write the cure yourself with ${salt}",
-			map[bool]string{true: "join or GROUP BY", false: "join"}[c.Strategy == ""])
+		return 0, w.Node.Errorf("the SQL has no join, nor a GROUP BY to salt; for other queries, write the cure yourself with ${salt}")
 	case open == nil:
 		return 0, w.Node.At("at").Errorf("line %d of the SQL has no join or GROUP BY; these lines have: %s",
 			w.At, format.List(slices.Compact(lines), 20))

@@ -45,10 +45,10 @@ func CheckVacant(dir string) error {
 
 // Create starts a run folder. Only its owner can read it, since event logs can hold secrets.
 func Create(dir string, run *Run) (*Folder, error) {
-	if err := CheckVacant(dir); err != nil {
+	if err := MakePrivate(dir); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Join(dir, LogsDir), 0o755), os.Chmod(dir, 0o700)); err != nil {
+	if err := os.MkdirAll(filepath.Join(dir, LogsDir), 0o755); err != nil {
 		return nil, err
 	}
 	f, err := lockFolder(dir)
@@ -57,6 +57,17 @@ func Create(dir string, run *Run) (*Folder, error) {
 	}
 	f.Run = run
 	return f, f.Save()
+}
+
+// MakePrivate makes a folder that only its owner can read, or takes one that is vacant.
+func MakePrivate(dir string) error {
+	if err := CheckVacant(dir); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	return os.Chmod(dir, 0o700)
 }
 
 // Reopen takes up a run again, and drops from its files what a crash left unrecorded.

@@ -63,7 +63,7 @@ func (s *state) groups() []group {
 	var groups []group
 	index := map[key]int{}
 	for arm, st := range s.arms {
-		done := st.SetAside || st.Settled && st.SaltLaunches == 0 || s.run.Measure.Race && (st.Settled || st.Unspent < 1)
+		done := st.SetAside || st.Ahead || st.Settled && st.SaltLaunches == 0 || s.run.Measure.Race && (st.Settled || st.Unspent < 1)
 		if !st.Valid || st.Baseline == arm || s.stalled(arm) || st.Unspent < 1e-9 || done {
 			continue
 		}

@@ -351,3 +351,20 @@ func TestARaceTakesOneLaunchAndDropsTheSlow(t *testing.T) {
 		t.Errorf("%d launches gave %+v", len(run.Launches), report.Comparisons)
 	}
 }
+
+func TestARaceEndsOnceItsLeaderHasStayedAhead(t *testing.T) {
+	ahead := func(ms float64) (n int) {
+		for seed := range uint64(40) {
+			run, w := newRun(3, 0.05, time.Hour), quiet(1000, ms, 1000)
+			run.Measure.Race, w.noise = true, lognormal(0.1)
+			w.runToEnd(run, seed)
+			if c := verdict.Analyze(run).Comparisons[0]; c.Ahead {
+				n++
+			}
+		}
+		return n
+	}
+	if gains, alike := ahead(700), ahead(1000); gains < 20 || alike > 4 {
+		t.Errorf("of 40 races, a gain of 30%% stayed ahead in %d, and none in %d", gains, alike)
+	}
+}

@@ -76,7 +76,7 @@ func (s *state) running(launch *results.Launch) []int {
 	var arms []int
 	for _, arm := range course.Arms {
 		st := s.arms[arm]
-		answered := course.UntilAnswered && (st.Settled || st.SetAside)
+		answered := course.UntilAnswered && (st.Settled || st.SetAside || st.Ahead)
 		missed := done[arm].blocks < done[st.Baseline].blocks
 		if st.Valid && !answered && !missed && (st.Baseline != arm || len(course.Arms) == 1) {
 			arms = append(arms, arm)

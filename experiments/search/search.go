@@ -37,11 +37,35 @@ type Facts struct {
 	Except   bool        // the Spark that runs it reads `* EXCEPT`
 }
 
+// For carries the counted keys over to a job that differs only in its settings and hints. Known is false for any other.
+func (f Facts) For(job Job) (_ Facts, known bool) {
+	code := func(sql string) (words []string) {
+		for _, piece := range sqltext.Split(sql) {
+			if tokens := sqltext.Code(piece.SQL); !tokens[0].Is("SET") {
+				for _, t := range tokens {
+					words = append(words, t.Text)
+				}
+			}
+		}
+		return words
+	}
+	moved := Facts{Job: job, Except: f.Except}
+	if f.SQL == "" || !slices.Equal(code(f.SQL), code(job.SQL)) {
+		return moved, false
+	}
+	move := sqltext.Align(f.SQL, job.SQL)
+	for _, site := range f.Sites {
+		moved.Sites = append(moved.Sites, site.Moved(move))
+	}
+	return moved, true
+}
+
 // search is one reading of the facts.
 type search struct {
 	Facts
 	diagnosis  *diagnose.Diagnosis
 	conf       sparkconf.Settings
+	inOriginal func(sqltext.Span) (sqltext.Span, bool)
 	evidence   tuning.Evidence
 	candidates []Candidate
 }
@@ -52,7 +76,7 @@ const leastShare, evenShare = 0.05, 0.2
 
 // Draw says where the time goes, and gives the candidates, those for the costliest problem first.
 func Draw(facts Facts) (tuning.Evidence, []Candidate) {
-	s := &search{Facts: facts, diagnosis: diagnose.Diagnose(facts.Log)}
+	s := &search{Facts: facts, diagnosis: diagnose.Diagnose(facts.Log), inOriginal: sqltext.Align(facts.SQL, facts.Original)}
 	s.conf = sparkconf.Settings{Values: facts.Log.Settings, Version: facts.Log.SparkVersion}
 	for _, query := range facts.Log.Queries {
 		s.conf.Session = query.Settings
@@ -118,7 +142,7 @@ func (s *search) line(site cure.Site) int {
 	if s.SQL == "" {
 		return 0
 	}
-	at, _ := sqltext.Align(s.SQL, s.Original)(site.At)
+	at, _ := s.inOriginal(site.At)
 	return sqltext.LineAt(s.Original, at.Start)
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"skewlab/internal/sqltext"
+	"skewlab/internal/sparkconf"
 	"skewlab/results"
 	"skewlab/results/conditions"
 	"skewlab/results/document"
@@ -44,7 +45,7 @@ func (s *section) changes(rec *record) document.Section {
 	}
 	var settings []string
 	if base := s.place(rec, results.Baseline); base >= 0 {
-		settings = properties(rec.run.Arms[base].Settings)
+		settings = sparkconf.Properties(rec.run.Arms[base].Settings)
 	}
 	full := document.Section{Title: "The baseline in full", Fold: document.Closed, Code: []document.Code{
 		{Title: "Settings", Language: "properties", Text: lines(settings)},
@@ -61,7 +62,7 @@ func (s *section) change(rec *record, c verdict.Comparison) document.Section {
 		part.Title += ", which is invalid"
 	}
 	var sentences []string
-	set := assignments(c.Changes)
+	set := Assignments(c.Changes)
 	if len(set) > 1 || len(set) == 1 && set[0] != c.Arm {
 		sentences = append(sentences, "It sets "+strings.Join(set, ", ")+".")
 	}

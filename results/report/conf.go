@@ -1,13 +1,10 @@
 package report
 
 import (
-	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/tidwall/gjson"
@@ -64,7 +61,7 @@ func Conf(w io.Writer, run *results.Run, r *verdict.Report) error {
 			return changed
 		})
 		if len(beside) > 0 {
-			comment("It was measured with these, as was the baseline: " + strings.Join(assignments(beside), ", "))
+			comment("It was measured with these, as was the baseline: " + strings.Join(Assignments(beside), ", "))
 		}
 		out.WriteString(lines(bench))
 		if !agreed && len(settings) > 0 {
@@ -100,7 +97,7 @@ func partChanges(run *results.Run, c *verdict.Comparison) (settings, bench, othe
 			rest[key] = value
 		case why != "":
 			reason := format.Wrap("# ", "#   ", "The next line is not for your job as it stands: "+why+".")
-			bench = append(bench, reason+"# "+properties(map[string]string{key: value})[0])
+			bench = append(bench, reason+"# "+sparkconf.Properties(map[string]string{key: value})[0])
 		default:
 			plain[key] = value
 		}
@@ -108,42 +105,12 @@ func partChanges(run *results.Run, c *verdict.Comparison) (settings, bench, othe
 	if len(bench) > 0 && len(plain) > 0 {
 		bench = append(bench, "# The settings below were measured only together with those above.")
 	}
-	return properties(plain), bench, assignments(rest)
+	return sparkconf.Properties(plain), bench, Assignments(rest)
 }
 
 func needs(others []string) string {
 	return "The settings alone are not the arm that was measured, which also has " +
 		english.WordSeries(others, "and") + "."
-}
-
-// properties writes settings as Java reads them, each on one line.
-func properties(settings map[string]string) []string {
-	var all []string
-	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		value := escaped(settings[key], `\`)
-		if strings.IndexAny(value, " =:") == 0 { // Java would take it for the separator
-			value = `\` + value
-		}
-		all = append(all, escaped(key, `\ =:#!`)+" "+value)
-	}
-	return all
-}
-
-func escaped(text, special string) string {
-	var out strings.Builder
-	for _, r := range text {
-		switch {
-		case strings.ContainsRune(special, r):
-			out.WriteString(`\` + string(r))
-		case unicode.IsPrint(r):
-			out.WriteRune(r)
-		default:
-			for _, unit := range utf16.AppendRune(nil, r) {
-				fmt.Fprintf(&out, `\u%04X`, unit)
-			}
-		}
-	}
-	return out.String()
 }
 
 // lines ends each text with a line feed.

@@ -147,7 +147,7 @@ func (s *section) remarks(report *verdict.Report, dir string) []document.Line {
 			add(c.Arm, "", "", whatWouldSettle(m))
 		}
 		if len(c.Changes) > 1 {
-			add(c.Arm, document.Faint, "sets ", strings.Join(assignments(c.Changes), ", "))
+			add(c.Arm, document.Faint, "sets ", strings.Join(Assignments(c.Changes), ", "))
 		}
 	}
 	for i, r := range order {
@@ -173,7 +173,8 @@ func whatWouldSettle(m verdict.Metric) string {
 	return "about " + more + " would settle it"
 }
 
-func assignments(variables map[string]string) []string {
+// Assignments writes each variable as NAME=VALUE, in the order of their names.
+func Assignments(variables map[string]string) []string {
 	var all []string
 	for _, key := range slices.Sorted(maps.Keys(variables)) {
 		all = append(all, key+"="+variables[key])

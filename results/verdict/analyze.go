@@ -128,6 +128,7 @@ func (s *study) compare(arm int, metrics []string) (Comparison, judgement) {
 		}
 		return c, judgement{verdict: Invalid}
 	}
+	c.Ahead = r.ahead
 	if r.setAside {
 		c.SetAside, c.Notes = true, append(c.Notes, Note{Kind: SetAside})
 	}

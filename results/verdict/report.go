@@ -83,6 +83,8 @@ type Comparison struct {
 	Metrics  map[string]Metric `json:"metrics"`
 	// SetAside says that it has no verdict because it fell behind another arm, and was not run further.
 	SetAside bool `json:"set_aside,omitempty"`
+	// Ahead says that it has no verdict because it stayed well ahead of the baseline in a race, and was not run further.
+	Ahead bool `json:"ahead,omitempty"`
 	// HiddenGain says that its longest task shrank and its runtime did not, which more cores might change.
 	HiddenGain bool `json:"hidden_gain,omitempty"`
 	Script

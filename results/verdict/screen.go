@@ -55,6 +55,7 @@ func (s *study) screen() {
 				}
 				return len(seen[rival]) >= len(seen[arm]) && isBehind(seen[arm], seen[rival])
 			})
+			s.arms[arm].ahead = race && !own.settled() && !s.arms[arm].setAside && isAhead(seen[arm], seen[baseline])
 		}
 	}
 }
@@ -97,4 +98,11 @@ func lagsOf(arm, other []execution) (lags []float64, cold float64) {
 func isBehind(arm, other []execution) bool {
 	lags, cold := lagsOf(arm, other)
 	return len(lags) > 0 && stats.Median(lags) > leastLag && stats.Mean(lags) > cold
+}
+
+// isAhead asks more than isBehind does: a lead in every one of the later rounds, of four or more.
+func isAhead(arm, baseline []execution) bool {
+	const fewestRounds = 4
+	lags, _ := lagsOf(baseline, arm)
+	return len(arm) >= fewestRounds && isBehind(baseline, arm) && slices.Min(lags) > leastLag
 }

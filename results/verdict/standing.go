@@ -13,6 +13,7 @@ type Standing struct {
 	Valid     bool // nothing rules out a verdict
 	Settled   bool // the objective has its verdict
 	SetAside  bool // it fell behind another arm
+	Ahead     bool // it left the baseline behind in a race
 	ChecksDue int  // checksums still to be taken of this arm
 	Unchecked bool // its result has yet to be compared with the baseline's
 
@@ -43,7 +44,7 @@ func Standings(run *results.Run) []Standing {
 	for arm, r := range s.arms {
 		st := &standings[arm]
 		*st = Standing{Baseline: r.baseline, Valid: s.valid(arm), Unchecked: r.unchecked, ChecksDue: s.checksDue(arm)}
-		st.SetAside, st.BestBlocks = r.setAside, FullBlocks
+		st.SetAside, st.Ahead, st.BestBlocks = r.setAside, r.ahead, FullBlocks
 		if !st.Valid || s.isBaseline(arm) {
 			continue
 		}

@@ -32,6 +32,7 @@ type record struct {
 	notes     []Note
 	unchecked bool // its result has yet to be compared
 	setAside  bool // it fell behind another arm
+	ahead     bool // it left the baseline behind in a race
 }
 
 // launchTrials is one arm's trials in one launch.

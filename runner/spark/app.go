@@ -6,6 +6,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"skewlab/experiments"
@@ -40,7 +41,7 @@ func (s submission) withApp(w *spec.Workload, file string, arguments []string, o
 	main := []string{install.FileURI(file)}
 	if w.Redirects() {
 		shim := filepath.Join(s.dir, cluster.ScratchDir, driver.App)
-		main = []string{install.FileURI(shim), output, map[bool]string{false: "plain", true: "count"}[counts], file}
+		main = []string{install.FileURI(shim), output, strconv.FormatBool(counts), file}
 	}
 	s.program = slices.Concat(s.program, main, arguments)
 	return s

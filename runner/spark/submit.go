@@ -83,20 +83,26 @@ func (s submission) writeTurn(done int, steps []stepRequest) error {
 	return os.Rename(path+".part", path)
 }
 
-// runUnrecorded runs outside any run folder, and returns the log, which is empty if Spark never started.
-func (s submission) runUnrecorded(ctx context.Context, asked request) (*eventlog.App, cluster.Ending, error) {
-	dir, err := os.MkdirTemp("", "skewlab-")
+// unrecorded gives run a folder outside any run, and returns the log in it, which is empty if Spark never started.
+func unrecorded(ctx context.Context, run func(dir string) (cluster.Ending, error)) (*eventlog.App, cluster.Ending, error) {
+	dir, err := cache.Scratch(cache.NewID())
 	if err != nil {
-		return nil, cluster.Ending{}, err
+		return &eventlog.App{}, cluster.Ending{}, err
 	}
 	defer os.RemoveAll(dir)
-	s.name, s.dir = "skewlab", dir
-	ended, err := s.run(ctx, asked, func(int) {})
+	ended, err := run(dir)
 	app, readErr := eventlog.Read(cluster.EventLog(dir))
 	if readErr != nil { // the cause is in ended
 		app = &eventlog.App{}
 	}
 	return app, ended, cmp.Or(err, ctx.Err())
+}
+
+func (s submission) runUnrecorded(ctx context.Context, asked request) (*eventlog.App, cluster.Ending, error) {
+	return unrecorded(ctx, func(dir string) (cluster.Ending, error) {
+		s.name, s.dir = "skewlab", dir
+		return s.run(ctx, asked, func(int) {})
+	})
 }
 
 // ask runs the driver unrecorded, and returns its log, which holds the facts.

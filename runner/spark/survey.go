@@ -6,14 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"skewlab/experiments"
 	"skewlab/results"
 	"skewlab/results/eventlog"
-	"skewlab/runner/cache"
 	"skewlab/runner/cluster"
 )
 
@@ -59,7 +56,11 @@ func (e *Engine) cure(ctx context.Context, facts *experiments.Facts) error {
 // An application can be surveyed only as it runs, and only where its writes are redirected.
 func (e *Engine) Survey(ctx context.Context, run bool) (log *eventlog.App, survey experiments.Survey, err error) {
 	arm := e.plan.Arms[0]
-	e.Status(map[bool]string{true: "running the job once, and "}[run] + counting)
+	status := counting
+	if run {
+		status = "running the job once, and " + counting
+	}
+	e.Status(status)
 	if e.plan.Experiment.Workload.IsApp() {
 		return e.surveyApp(ctx, arm)
 	}
@@ -125,21 +126,13 @@ func (e *Engine) surveyApp(ctx context.Context, arm *experiments.Arm) (*eventlog
 	return app, all, nil
 }
 
-// runPrivately gives run a submission of the baseline, and reads its log, which is empty if Spark never started.
+// runPrivately gives run a submission of the baseline, whose log may hold values from the user's tables.
 func (e *Engine) runPrivately(
 	ctx context.Context, run func(submission) (cluster.Ending, error),
 ) (*eventlog.App, cluster.Ending, error) {
-	dir, err := cache.Scratch(cache.NewID())
-	if err != nil {
-		return &eventlog.App{}, cluster.Ending{}, err
-	}
-	defer os.RemoveAll(dir)
-	sub := e.launchOf(e.plan.Arms[0], filepath.Join(dir, "survey"))
-	sub.private = true
-	ended, err := run(sub)
-	app, readErr := eventlog.Read(cluster.EventLog(sub.dir))
-	if readErr != nil { // the cause is in ended
-		app = &eventlog.App{}
-	}
-	return app, ended, cmp.Or(err, ctx.Err())
+	return unrecorded(ctx, func(dir string) (cluster.Ending, error) {
+		sub := e.launchOf(e.plan.Arms[0], dir)
+		sub.private = true
+		return run(sub)
+	})
 }

@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +17,7 @@ import (
 	"skewlab/runner/spark/install"
 )
 
-var tpcSample = flag.Int("tpc-sample", 45, "run only this many of the cures of the TPC queries; 0 runs all")
+var tpcEvery = flag.Int("tpc-every", 60, "of the cures of the TPC queries, run only one in this many")
 
 // Each suite's folder has queries/*.sql, and small tables in data/*.parquet.
 var tpcFolder, _ = filepath.Abs("../../../shared/tpc")
@@ -50,80 +49,77 @@ func TestCuresOfTheTPCQueries(t *testing.T) {
 	if !slow || len(queries) == 0 {
 		t.Skip("runs under scripts/test --slow, on the queries and data in ../shared/tpc")
 	}
-	over := func(query, sql string) script {
-		s := inline(sql)
-		s.Settings["spark.sql.autoBroadcastJoinThreshold"] = "1t" // so that no key is counted
-		s.Settings["spark.sql.ansi.enabled"] = "false"            // the queries are older than that default
-		files, _ := filepath.Glob(filepath.Join(filepath.Dir(query), "../data/*.parquet"))
-		for _, file := range files {
-			if name := strings.TrimSuffix(filepath.Base(file), ".parquet"); strings.Contains(strings.ToLower(sql), name) {
-				s.Tables = append(s.Tables, table{View: name, Format: "parquet", Path: "file://" + file})
-			}
-		}
-		return s
-	}
-	var originals []script
-	for _, query := range queries {
-		text, err := os.ReadFile(query)
-		if err != nil {
-			t.Fatal(err)
-		}
-		originals = append(originals, over(query, sqltext.Split(string(text))[0].SQL))
-	}
 	found, err := install.FindAll(t.Context(), install.Wanted{Names: []string{install.LatestVersion}}, os.Stderr)
 	if err != nil {
 		t.Fatal(err)
 	}
-	spark := found[install.LatestVersion]
 	t.Setenv("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1")
-	type cured struct {
-		query int
-		sql   string
-	}
-	var all []cured
 	tally := map[string]int{}
-	for i, survey := range surveyAll(t, spark, originals, false) {
-		sql := originals[i].Statements[0].SQL
-		for _, site := range survey.In(sql) {
-			if len(site.Keys) == 0 {
-				continue
-			}
-			for _, name := range slices.Sorted(maps.Keys(spliceCures)) {
-				text, err := spliceCures[name].Splice(sql, withHotKey(t, site), true)
-				outcome := "applied"
-				if err != nil {
-					outcome = fmt.Sprintf("refused, %.60v", err)
-				} else {
-					all = append(all, cured{i, text})
-				}
-				tally[site.Kind+", "+name+": "+outcome]++
-			}
-		}
+	for first := 0; first < len(queries); first += 10 {
+		t.Run(fmt.Sprintf("from %03d", first), func(t *testing.T) {
+			cureQueries(t, found[install.LatestVersion], queries[first:min(first+10, len(queries))], tally)
+		})
 	}
 	for _, outcome := range slices.Sorted(maps.Keys(tally)) {
 		t.Log(tally[outcome], outcome)
 	}
-	if *tpcSample > 0 {
-		rand.New(rand.NewPCG(1, 2)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
-		all = all[:min(len(all), *tpcSample)]
-	}
-	var scripts []script
-	var plain []int
-	bases := map[int]int{}
-	for _, c := range all {
-		if _, ok := bases[c.query]; !ok {
-			bases[c.query], scripts, plain = len(scripts), append(scripts, originals[c.query]), append(plain, len(scripts))
+}
+
+// overTPC runs SQL on the tables of a query's suite.
+func overTPC(query, sql string) script {
+	s := inline(sql)
+	maps.Copy(s.Settings, map[string]string{
+		"spark.sql.autoBroadcastJoinThreshold": "1t",    // so that no key is counted
+		"spark.sql.ansi.enabled":               "false", // the queries are older than that default
+		// On so few rows, compiling and planning anew take longer than the work.
+		"spark.sql.codegen.wholeStage": "false", "spark.sql.adaptive.enabled": "false", "spark.sql.shuffle.partitions": "1",
+		"spark.sql.optimizer.dynamicPartitionPruning.enabled": "false",
+	})
+	files, _ := filepath.Glob(filepath.Join(filepath.Dir(query), "../data/*.parquet"))
+	for _, file := range files {
+		name := strings.TrimSuffix(filepath.Base(file), ".parquet")
+		if slices.ContainsFunc(sqltext.Code(sql), func(word sqltext.Token) bool { return word.Is(name) }) {
+			s.Tables = append(s.Tables, table{View: name, Format: "parquet", Path: "file://" + file})
 		}
-		scripts, plain = append(scripts, over(queries[c.query], c.sql)), append(plain, bases[c.query])
+	}
+	return s
+}
+
+func cureQueries(t *testing.T, spark *install.Spark, queries []string, tally map[string]int) {
+	t.Helper()
+	var scripts []script
+	var plain []int // for each script, the place of its original
+	for i, query := range queries {
+		text, err := os.ReadFile(query)
+		if err != nil {
+			t.Fatal(err)
+		}
+		scripts, plain = append(scripts, overTPC(query, sqltext.Split(string(text))[0].SQL)), append(plain, i)
+	}
+	applied := 0
+	for i, survey := range surveyAll(t, spark, scripts, false) {
+		sql := scripts[i].Statements[0].SQL
+		for _, site := range slices.DeleteFunc(survey.In(sql), func(s cure.Site) bool { return len(s.Keys) == 0 }) {
+			for _, name := range slices.Sorted(maps.Keys(spliceCures)) {
+				text, err := spliceCures[name].Splice(sql, withHotKey(t, site), true)
+				if err != nil {
+					tally[fmt.Sprintf("%s, %s: refused, %.60v", site.Kind, name, err)]++
+					continue
+				}
+				tally[site.Kind+", "+name+": applied"]++
+				if applied++; applied%*tpcEvery == 0 {
+					scripts, plain = append(scripts, overTPC(queries[i], text)), append(plain, i)
+				}
+			}
+		}
 	}
 	_, sums, _ := drive(t, spark, local, nil, scripts)
-	empty := 0
-	for i, base := range plain {
-		if how := differs(sums[i], sums[base]); how != "" {
+	for i := len(queries); i < len(scripts); i++ {
+		tally["ran"]++
+		if how := differs(sums[i], sums[plain[i]]); how != "" {
 			t.Errorf("%s:\n%s", how, scripts[i].Statements[0].SQL)
-		} else if i != base && sums[i].Rows == 0 {
-			empty++
+		} else if sums[i].Rows == 0 {
+			tally["ran in a query that gives no rows"]++
 		}
 	}
-	t.Logf("%d cures ran, of which %d are in a query that gives no rows", len(all), empty)
 }

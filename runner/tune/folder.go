@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"skewlab/experiments/spec"
 	"skewlab/internal/input"
 	"skewlab/internal/secret"
+	"skewlab/internal/sparkconf"
 	"skewlab/results"
 	"skewlab/results/metric"
 	"skewlab/results/replay"
@@ -74,14 +74,10 @@ func Is(dir string) bool {
 	return err == nil
 }
 
-func (f *folder) create(dir string) error {
-	if err := results.CheckVacant(dir); err != nil {
+func (f *folder) create(dir string) (err error) {
+	if err := results.MakePrivate(dir); err != nil {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(dir, 0o755), os.Chmod(dir, 0o700)); err != nil {
-		return err
-	}
-	var err error
 	f.dir, f.lock, err = results.Lock(dir)
 	return err
 }
@@ -156,15 +152,12 @@ func (f *folder) kept() (all []search.Candidate) {
 	return all
 }
 
-// jobBefore is the baseline of a step: the original with what the steps before it kept, or alone for the confirmation.
-func (f *folder) jobBefore(n int) search.Job {
-	job := f.original()
-	for _, s := range f.Steps[:n] {
-		if c := s.kept(); c != nil && (n == len(f.Steps) || !f.Steps[n].Confirms) {
-			job = c.Job
-		}
+// fixed is the original with all that the search has kept.
+func (f *folder) fixed() search.Job {
+	if kept := f.kept(); len(kept) > 0 {
+		return kept[len(kept)-1].Job
 	}
-	return job
+	return f.original()
 }
 
 // fix is the job that the confirmation showed better, or nil.
@@ -192,8 +185,8 @@ func (f *folder) writeFix() (err error) {
 		return nil
 	}
 	conf := ""
-	for _, key := range slices.Sorted(maps.Keys(fix.Conf)) {
-		conf += key + " " + fix.Conf[key] + "\n"
+	for _, line := range sparkconf.Properties(fix.Conf) {
+		conf += line + "\n"
 	}
 	for name, text := range map[string]string{patchFile: f.diff(f.original().SQL, fix.SQL), confFile: conf} {
 		if text != "" {

@@ -40,11 +40,12 @@ type Options struct {
 type tuner struct {
 	Options
 	*folder
+	counted search.Facts // of the job that was surveyed last
 }
 
 // Run tunes a job. Once its folder exists, that is returned even beside an error. Until then bad input leaves nothing behind.
 func Run(ctx context.Context, request Request, opts Options) (dir string, err error) {
-	t := &tuner{opts, &folder{state: state{Version: stateVersion, Request: request}, since: time.Now()}}
+	t := &tuner{Options: opts, folder: &folder{state: state{Version: stateVersion, Request: request}, since: time.Now()}}
 	if t.Original, err = request.read(); err != nil {
 		return "", err
 	}
@@ -90,7 +91,7 @@ func Resume(ctx context.Context, dir string, more time.Duration, opts Options) e
 			last.Done, last.More = false, more
 		}
 	}
-	return (&tuner{opts, f}).goOn(ctx)
+	return (&tuner{Options: opts, folder: f}).goOn(ctx)
 }
 
 func (t *tuner) name() string {
@@ -132,8 +133,9 @@ func (t *tuner) draw(ctx context.Context, job search.Job, sqlFile string, log *e
 	if err != nil {
 		return tuning.Evidence{}, nil, err
 	}
-	facts := search.Facts{Job: job, Original: t.Original, Log: log}
-	if job.SQL != "" || log == nil {
+	facts, known := t.counted.For(job)
+	facts.Original, facts.Log = t.Original, log
+	if job.SQL != "" && !known || log == nil {
 		engine := t.NewEngine(t.Request.SparkHome)
 		defer engine.Close(ctx)
 		setup, err := engine.Prepare(ctx, e, cache.NewID(), nil)
@@ -159,6 +161,7 @@ func (t *tuner) draw(ctx context.Context, job search.Job, sqlFile string, log *e
 		if log == nil {
 			t.Surveys++
 		}
+		t.counted = facts
 	}
 	evidence, candidates := search.Draw(facts)
 	for i := range evidence.Skews {
@@ -229,7 +232,10 @@ func (t *tuner) carryOut(ctx context.Context) error {
 // writeExperiment writes a step's experiment, which also runs by itself, and reads it back.
 func (t *tuner) writeExperiment(n int) (*spec.Experiment, error) {
 	s, dir := &t.Steps[n], filepath.Dir(t.experimentPath(n))
-	base := t.jobBefore(n)
+	base := t.fixed()
+	if s.Confirms {
+		base = t.original()
+	}
 	file := t.Request.experiment(t.name()+"-"+filepath.Base(dir), base, "baseline.sql")
 	file.Measure["budget"], file.Measure["seed"] = max(t.budgetOf(s), time.Second).Round(time.Second).String(), n
 	if !s.Confirms {
@@ -258,20 +264,24 @@ func (t *tuner) writeExperiment(n int) (*spec.Experiment, error) {
 	return e, err
 }
 
-// choose takes the best of the candidates that were shown better or, failing that, of those that clearly lead.
+// choose takes the best of the candidates that were shown better or stayed ahead, or else of those that clearly lead.
 // A simpler one wins if it is nearly as good.
 func choose(candidates []search.Candidate, run *results.Run, report *verdict.Report) (name string, shown bool) {
 	const clearLead, nearly = 0.9, 1.1
-	ratios := map[bool]map[string]float64{true: {}, false: {}}
+	ratio, leading := map[string]float64{}, map[string]float64{}
 	for i, c := range report.Comparisons {
 		m, trusted := c.Metrics[report.Objective], c.Checked || !run.Arms[i+1].RunsOtherCode(run.Arms[0])
-		better := m.Verdict == verdict.Better
-		if c.Valid && trusted && m.Ratio != nil && (better || m.Verdict == verdict.Inconclusive && *m.Ratio < clearLead && !c.SetAside) {
-			ratios[better][c.Arm] = *m.Ratio
+		switch {
+		case !c.Valid || !trusted || m.Ratio == nil:
+		case m.Verdict == verdict.Better || c.Ahead:
+			ratio[c.Arm] = *m.Ratio
+		case m.Verdict == verdict.Inconclusive && *m.Ratio < clearLead && !c.SetAside:
+			leading[c.Arm] = *m.Ratio
 		}
 	}
-	shown = len(ratios[true]) > 0
-	ratio := ratios[shown]
+	if shown = len(ratio) > 0; !shown {
+		ratio = leading
+	}
 	open := slices.DeleteFunc(slices.Clone(candidates), func(c search.Candidate) bool {
 		_, gains := ratio[c.Arm()]
 		return !gains
@@ -304,7 +314,7 @@ func (t *tuner) next(ctx context.Context) (*step, error) {
 	if len(t.kept()) == 0 {
 		return nil, nil
 	}
-	fix := search.Candidate{Change: tuning.Change{Name: "fix"}, Job: t.jobBefore(n + 1)}
+	fix := search.Candidate{Change: tuning.Change{Name: "fix"}, Job: t.fixed()}
 	return &step{Confirms: true, Candidates: []search.Candidate{fix}}, nil
 }
 

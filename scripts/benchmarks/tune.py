@@ -137,8 +137,7 @@ def main() -> None:
     known = ["credit", "nightly", "nightly_script", "even"]
     if not set(sys.argv[1:]) <= set(known):
         sys.exit(__doc__)
-    with tempfile.TemporaryDirectory(delete=False) as name:
-        print("The tunings are kept in", name, "\n")
+    with tempfile.TemporaryDirectory() as name:
         skewlab = build_skewlab(Path(name))
         bench = Bench(skewlab, use_spark(skewlab))
         print_header("job", "time", "executions", "changes tried", "fix", "confirmed", "on plain Spark")

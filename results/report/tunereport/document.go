@@ -4,7 +4,6 @@ package tunereport
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -104,11 +103,7 @@ func fix(t *tuning.Tuning) document.Section {
 
 func changeText(c tuning.Change) string {
 	if c.Kind == tuning.Setting {
-		var pairs []string
-		for _, key := range slices.Sorted(maps.Keys(c.Settings)) {
-			pairs = append(pairs, key+"="+c.Settings[key])
-		}
-		return "set " + strings.Join(pairs, ", ")
+		return "set " + strings.Join(report.Assignments(c.Settings), ", ")
 	}
 	return fmt.Sprintf("line %d: ", c.Line) + map[tuning.Kind]string{
 		tuning.Broadcast:   "broadcast the smaller side of the join",
@@ -178,6 +173,8 @@ func step(n int, s tuning.Step) document.Section {
 		}
 		if c.SetAside {
 			row[4] = document.Cell{Text: "fell behind", Tone: document.Faint}
+		} else if c.Ahead {
+			row[4] = document.Cell{Text: "stayed ahead"}
 		}
 		for _, problem := range report.NoteTexts(c.Problems) {
 			part.Items = append(part.Items, document.Line{Text: row[0].Text + " is invalid, because " + problem, Tone: document.Invalid})

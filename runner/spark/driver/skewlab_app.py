@@ -1,6 +1,6 @@
 """Runs a user's PySpark script, with each write through Spark's API sent to scratch or refused.
 
-Usage: spark-submit skewlab_app.py OUTPUT count|plain SCRIPT [ARGUMENTS]. With count, it also counts the joins' keys.
+Usage: spark-submit skewlab_app.py OUTPUT true|false SCRIPT [ARGUMENTS]. With true, it also counts the joins' keys.
 """
 
 import collections
@@ -22,7 +22,7 @@ from skewlab_session import items, log_answer
 from skewlab_statements import WRITES, classify, tables_named
 from skewlab_survey import joins_of
 
-OUTPUT, MODE, SCRIPT = sys.argv[1:4]
+OUTPUT, COUNTS, SCRIPT = sys.argv[1:4]
 FILE_METHODS = ("parquet", "orc", "json", "csv", "text", "xml")
 CATALOG_WRITES = """analyzeTable createDatabase createExternalTable createTable dropDatabase dropTable dropView
     recoverPartitions truncateTable""".split()
@@ -55,7 +55,7 @@ def carry_out(spark: Any, target: str, query: Any, write: Callable[[str], Any]) 
     context.setLocalProperty("callSite.short", f"write at {os.path.basename(SCRIPT)}:{caller.f_lineno}")
     write(f"{OUTPUT}/{writes[name]}-{name}")
     context.setLocalProperty("callSite.short", None)
-    if MODE == "count":
+    if COUNTS == "true":
         group = context.getLocalProperty("spark.jobGroup.id")
         context.setLocalProperty("spark.jobGroup.id", "skewlab")
         log_answer(spark, "survey", {"sites": joins_of(spark, query)})

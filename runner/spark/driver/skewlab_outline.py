@@ -231,7 +231,6 @@ class Outline:
                 "inputs": self.inputs(sources, right.sources, left.padded + right.padded),
                 "keys": keys,
                 "further": len(keys) < len(parts),
-                "_span": span,
             }
         )
 
