@@ -3,13 +3,7 @@ package profile
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/dustin/go-humanize"
 
 	"skewlab/generator/dataset"
 	"skewlab/internal/input"
@@ -39,6 +33,9 @@ type ColumnReport struct {
 	Distinct int64      `json:"distinct"`
 	Width    float64    `json:"width,omitempty"`
 	Key      *KeyReport `json:"key,omitempty"`
+
+	Lengths []Length       `json:"lengths,omitempty"`
+	Fields  []ColumnReport `json:"fields,omitempty"`
 }
 
 // KeyReport is a key's skew.
@@ -59,8 +56,10 @@ type HotKey struct {
 
 type describer struct {
 	Profile
-	real bool
-	body strings.Builder
+	real    bool
+	noKeys  bool // keys are described as other columns are
+	entries []*Entry
+	keys    map[string]*KeyReport // by path
 }
 
 // CheckName refuses a name that no table can have.
@@ -68,7 +67,7 @@ func CheckName(name string) error { return dataset.CheckName(name, nil) }
 
 // Describe writes a dataset file that has the summary's shape and skew.
 func Describe(s *Summary, opts Options) (*Profile, error) {
-	d := &describer{Version: 1, Rows: s.Rows, Notes: []string{}, real: opts.RealValues}
+	d := &describer{Version: 1, Rows: s.Rows, Notes: []string{}, real: opts.RealValues, keys: map[string]*KeyReport{}}
 	d.Table = cmp.Or(opts.Name, "profiled")
 	if err := CheckName(d.Table); err != nil {
 		return nil, err
@@ -82,7 +81,7 @@ func Describe(s *Summary, opts Options) (*Profile, error) {
 			return nil, err
 		}
 		if c.Partition {
-			partitions = append(partitions, scalar(c.Name))
+			partitions = append(partitions, Scalar(c.Name))
 		}
 	}
 	if len(d.Columns) == 0 {
@@ -97,11 +96,15 @@ func Describe(s *Summary, opts Options) (*Profile, error) {
 	for _, note := range d.Notes {
 		fmt.Fprintf(&text, "# %s\n", note)
 	}
-	fmt.Fprintf(&text, "tables:\n  %s:\n    rows: %s\n", scalar(d.Table), count(float64(s.Rows)))
+	fmt.Fprintf(&text, "tables:\n  %s:\n    rows: %s\n", Scalar(d.Table), Count(float64(s.Rows)))
 	if len(partitions) > 0 {
 		fmt.Fprintf(&text, "    # For folders like the source's: partition_by: [%s]\n", strings.Join(partitions, ", "))
 	}
-	d.Dataset = text.String() + "    columns:\n" + d.body.String()
+	text.WriteString("    columns:\n")
+	for _, e := range d.entries {
+		e.Write(&text, 6)
+	}
+	d.Dataset = text.String()
 	if err := parse(d.Dataset); err != nil {
 		// Not wrapped: the message's excerpt is of a file that the user never saw.
 		first, _, _ := strings.Cut(err.Error(), "\n")
@@ -115,112 +118,43 @@ func (d *describer) notef(format string, args ...any) {
 }
 
 func (d *describer) column(c Column) error {
-	t, ok := targetOf(&c)
-	// A nested type's text can be long, and holds names.
-	kind, _, _ := strings.Cut(c.Type, "<")
-	kind = strings.Trim(strconv.Quote(kind), `"`)
-	switch {
-	case !ok && c.Key:
-		return input.Errorf("--key: %q cannot be profiled, as its type is %s; choose another column", c.Name, kind)
-	case !ok:
-		d.notef("Left out: %q, whose type is %s.", c.Name, kind)
+	if err := checkKeys(c, c.Name); err != nil {
+		return err
+	}
+	e := d.entry(c, place{path: c.Name, rows: d.Rows})
+	if e == nil {
 		return nil
-	case t.sparkType != c.Type:
-		d.notef("%q is %s in the source, and %s here.", c.Name, kind, t.sparkType)
 	}
-	if name := c.Name; !isValidColumn(name, "type: int32, keys: 1") {
-		c.Name = fmt.Sprintf("renamed_%d", len(d.Columns)+1)
-		d.notef("%q cannot name a column, so it is %s here.", name, c.Name)
-	}
-	c.Top = ranked(c.Top)
-	c.Distinct = min(max(c.Distinct, int64(len(c.Top))), d.Rows-c.Nulls)
-	report := ColumnReport{Name: c.Name, Type: c.Type, Nulls: c.Nulls, Distinct: c.Distinct, Width: c.Width}
-	shares := shareWriter{rows: d.Rows}
-	nulls := shares.next(c.Nulls)
-	if c.Key {
-		report.Key = d.key(&c, t, nulls, &shares)
-	} else {
-		fields := append(slices.Clone(t.fields), d.source(&c, t)...)
-		if c.Nulls > 0 {
-			fields = append(fields, "nulls: "+nulls)
-		}
-		fmt.Fprintf(&d.body, "      %s: {%s}\n", scalar(c.Name), strings.Join(fields, ", "))
-	}
+	d.entries = append(d.entries, d.named(e, d.entries))
+	report := d.report(c, c.Name, d.Rows)
+	report.Name = e.Name
 	d.Columns = append(d.Columns, report)
 	return nil
 }
 
-// source returns the fields that give a column which is not a key about the distinct values and the width that it had.
-func (d *describer) source(c *Column, t target) []string {
-	present, distinct := float64(d.Rows-c.Nulls), float64(max(c.Distinct, 1))
-	varied := distinct > present/2
-	if d.real && c.Min != "" {
-		bounds := []string{"min: " + scalar(c.Min), "max: " + scalar(c.Max)}
-		if t.accepts(bounds...) {
-			return bounds
+func checkKeys(c Column, path string) error {
+	if _, ok := targetOf(&c); c.Key && !ok {
+		return input.Errorf("--key: %q cannot be profiled, as its type is %s; choose another column", path, c.kind())
+	}
+	for _, field := range c.Fields {
+		if err := checkKeys(field, path+"."+field.Name); err != nil {
+			return err
 		}
 	}
-	switch {
-	case t.isString() && (c.Width < 0.5 || varied && c.Width >= 8 || c.Width > maxPrefix):
-		fields := []string{fmt.Sprintf("bytes: %.0f", min(c.Width, 16<<20))}
-		if percent := math.Round(c.Compressible*20) * 5; percent > 0 {
-			fields = append(fields, fmt.Sprintf("compressible: %.0f%%", min(percent, 95)))
-		}
-		return fields
-	case (t.sparkType == "double" || t.sparkType == "float") && distinct > 1000:
-		return []string{"min: 0", "max: 1"}
-	case t.scale > 0 && distinct > t.room:
-		return []string{"min: 0", fmt.Sprintf("max: %.0f.9", t.room-1)}
-	case t.sparkType == "timestamp" && varied:
-		return []string{"min: 2000-01-01", "max: 2001-01-01"}
-	}
-	keys := min(roughly(distinct), t.room)
-	fields := []string{"keys: " + count(keys)}
-	if distinct >= 0.985*present && float64(d.Rows) <= t.room {
-		fields = []string{"sequence: 0"}
-	}
-	if prefix := t.prefix(c.Width, keys); prefix != "" {
-		fields = append(fields, "prefix: "+scalar(prefix))
-	}
-	return fields
+	return nil
 }
 
-// roughly rounds an estimate to three digits.
-func roughly(n float64) float64 {
-	unit := math.Pow(10, max(math.Floor(math.Log10(n))-2, 0))
-	return math.Round(n/unit) * unit
-}
-
-func count(n float64) string {
-	if n < 10_000 {
-		return strconv.Itoa(int(n))
+// report gives the figures of a value whose parent is present in so many rows.
+func (d *describer) report(c Column, path string, rows int64) ColumnReport {
+	r := ColumnReport{Name: c.Name, Type: c.Type, Nulls: c.Nulls, Width: c.Width, Lengths: c.Lengths}
+	r.Distinct = max(min(max(c.Distinct, int64(len(c.Top))), rows-c.Nulls), 0)
+	if c.Key {
+		r.Key = d.keys[path]
 	}
-	return strings.ReplaceAll(humanize.Comma(int64(n)), ",", "_")
-}
-
-// shareWriter rounds the running total, so a column's shares never pass 100%, and reach it if its rows do.
-type shareWriter struct{ rows, total, written int64 }
-
-func (w *shareWriter) next(rows int64) string {
-	const whole = 1_000_000
-	w.total = min(w.total+rows, w.rows)
-	upTo := int64(math.Round(float64(w.total) / float64(w.rows) * whole))
-	if rows > 0 {
-		upTo = min(max(upTo, w.written+1), whole)
+	for _, field := range c.Fields {
+		r.Fields = append(r.Fields, d.report(field, path+"."+field.Name, c.Inside(rows)))
 	}
-	share := max(upTo-w.written, 0)
-	w.written += share
-	return strconv.FormatFloat(float64(share)/(whole/100), 'f', -1, 64) + "%"
-}
-
-var plainScalar = regexp.MustCompile(`^(-?[0-9][0-9.-]*|[A-Za-z_][A-Za-z0-9_]*)$`)
-
-// scalar writes text so that YAML reads it back, and a terminal takes nothing in it for a command.
-func scalar(text string) string {
-	if plainScalar.MatchString(text) && !strings.EqualFold(text, "null") {
-		return text
-	}
-	return strconv.Quote(text)
+	return r
 }
 
 func parse(text string) error {
@@ -232,6 +166,12 @@ func parse(text string) error {
 }
 
 // isValidColumn asks package dataset, so that its limits are not written twice.
-func isValidColumn(name, fields string) bool {
-	return parse(fmt.Sprintf("tables: {t: {rows: 1, columns: {%q: {%s}}}}", name, fields)) == nil
+func isValidColumn(e *Entry) bool {
+	c := *e
+	c.Name = "c"
+	return parse("tables: {t: {rows: 1, columns: {"+c.flow()+"}}}") == nil
+}
+
+func isValidName(name string) bool {
+	return parse(fmt.Sprintf("tables: {t: {rows: 1, columns: {%q: {type: boolean}}}}", name)) == nil
 }

@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 )
 
-// key writes a key column: its hot keys, and a tail for the rest.
-func (d *describer) key(c *Column, t target, nulls string, shares *shareWriter) *KeyReport {
+// key describes a key column: its hot keys, and a tail for the rest.
+func (d *describer) key(column Column, t target, at place) *Entry {
+	c := new(column)
+	c.Nulls += d.Rows - at.rows // a shuffle takes the field of a null struct for null
 	rows := float64(d.Rows)
 	for i := range c.Top {
 		c.Top[i].Value = t.canonical(c.Top[i].Value)
@@ -21,7 +22,7 @@ func (d *describer) key(c *Column, t target, nulls string, shares *shareWriter) 
 	shown := func(hot int) map[string]bool { // the real keys that the file holds
 		keys := map[string]bool{}
 		for _, f := range c.Top[:hot] {
-			if d.real && utf8.ValidString(f.Value) && t.accepts("keys: 1", "hot: [{key: "+scalar(f.Value)+", rows: 1}]") {
+			if d.real && utf8.ValidString(f.Value) && t.accepts("keys: 1", "hot: [{key: "+Scalar(f.Value)+", rows: 1}]") {
 				keys[f.Value] = true
 			}
 		}
@@ -71,31 +72,37 @@ func (d *describer) key(c *Column, t target, nulls string, shares *shareWriter) 
 	p.hot = append(p.hot, load{nullHash, float64(c.Nulls) / rows})
 	picks := p.place(open)
 	if d.real && len(taken) < hot {
-		d.notef("%d hot keys of %q cannot be written in a dataset file, and have stand-ins.", hot-len(taken), c.Name)
+		d.notef("%d hot keys of %q cannot be written in a dataset file, and have stand-ins.", hot-len(taken), at.path)
 	}
 
 	report := &KeyReport{Hot: []HotKey{}, Zipf: rest.slope}
 	report.SourceHottest, report.DatasetHottest = slices.Max(p.real[0]), slices.Max(p.model[0])
-	var list []string
+	e := &Entry{Name: c.Name, Comment: keyComment(c.Distinct, report), Type: t.fields(), Source: rest.fields(prefix)}
+	shares := Shares{Rows: at.rows}
+	if column.Nulls > 0 {
+		e.Source = append(e.Source, "nulls: "+shares.Next(column.Nulls))
+	}
 	for i, f := range c.Top[:hot] {
 		if open[i] {
 			f.Value = free[picks[i]]
 		}
 		taken[f.Value] = true
 		report.Hot = append(report.Hot, HotKey{f.Value, f.Rows, float64(f.Rows) / rows})
-		list = append(list, fmt.Sprintf("  - {key: %s, share: %s}", scalar(f.Value), shares.next(f.Rows)))
+		e.Hot = append(e.Hot, fmt.Sprintf("{key: %s, share: %s}", Scalar(f.Value), shares.Next(f.Rows)))
 	}
-	comment := " # the first ranks stay empty: the keys above stand for them"
 	for n := range int(rest.skip) {
 		if key := number(float64(n)); !taken[key] {
-			list, comment = append(list, fmt.Sprintf("  - {key: %s, rows: 0}%s", scalar(key), comment)), ""
+			e.Hot = append(e.Hot, fmt.Sprintf("{key: %s, rows: 0}", Scalar(key)))
 		}
 	}
-	if math.Abs(report.DatasetHottest/report.SourceHottest-1) > 0.05 {
-		d.notef("The hottest shuffle partition of %q differs from the source's by more than 5%%.", c.Name)
+	if len(e.Hot) > hot {
+		e.Comment += "\nThe first ranks have no rows: the hot keys stand for them."
 	}
-	d.writeKey(c, report, slices.Concat(t.fields, rest.fields(prefix)), nulls, list)
-	return report
+	if math.Abs(report.DatasetHottest/report.SourceHottest-1) > 0.05 {
+		d.notef("The hottest shuffle partition of %q differs from the source's by more than 5%%.", at.path)
+	}
+	d.keys[at.path] = report
+	return e
 }
 
 func realShuffle(c *Column, t target, rows float64) shuffle {
@@ -109,12 +116,12 @@ func realShuffle(c *Column, t target, rows float64) shuffle {
 }
 
 func (t tail) fields(prefix string) []string {
-	fields := []string{"keys: " + count(t.keys)}
+	fields := []string{"keys: " + Count(t.keys)}
 	if t.unique {
 		fields = []string{"sequence: 0"}
 	}
 	if prefix != "" {
-		fields = append(fields, "prefix: "+scalar(prefix))
+		fields = append(fields, "prefix: "+Scalar(prefix))
 	}
 	if t.slope > 0 {
 		fields = append(fields, fmt.Sprint("zipf: ", t.slope))
@@ -122,15 +129,8 @@ func (t tail) fields(prefix string) []string {
 	return fields
 }
 
-func (d *describer) writeKey(c *Column, report *KeyReport, lines []string, nulls string, hot []string) {
-	if c.Nulls > 0 {
-		lines = append(lines, "nulls: "+nulls)
-	}
-	if len(hot) > 0 {
-		lines = slices.Concat(lines, []string{"hot:"}, hot)
-	}
-	fmt.Fprintf(&d.body, "      # About %s distinct keys. ", humanize.Comma(int64(roughly(float64(c.Distinct)))))
-	fmt.Fprintf(&d.body, "The hottest of %d shuffle partitions gets %.3g%% of the rows in the source, and %.3g%% here.\n",
+func keyComment(distinct int64, report *KeyReport) string {
+	return fmt.Sprintf("About %s distinct keys. The hottest of %d shuffle partitions gets %.3g%% of the rows in the source, "+
+		"and %.3g%% here.", humanize.Comma(int64(roughly(float64(distinct)))),
 		partitionCounts[0], 100*report.SourceHottest, 100*report.DatasetHottest)
-	fmt.Fprintf(&d.body, "      %s:\n        %s\n", scalar(c.Name), strings.Join(lines, "\n        "))
 }

@@ -1,167 +1,202 @@
 package profile
 
 import (
+	"fmt"
 	"math"
+	"math/bits"
 	"slices"
+	"strconv"
+	"strings"
 )
 
-// partitionCounts are the usual values of spark.sql.shuffle.partitions. The default comes first.
-var partitionCounts = []int{200, 8, 16, 32, 64, 100, 128, 256, 400, 500, 512, 800, 1000, 1024, 2000, 2048}
-
-const (
-	hashPeriod = 256_000 // each of partitionCounts divides it
-	nullHash   = 42      // Spark's seed, which a null leaves as it is
-	candidates = 1 << 15
-	placedKeys = 48 // later keys are too light to be worth a search
-)
-
-// load is a key's share of the rows, with its partition among hashPeriod.
-type load struct {
-	hash  int32
-	share float64
+// StandIn gives the entry of a column that is no key, with about the nulls, distinct values, widths and lengths that it
+// has in so many rows. It holds no real value, unless real. It is false if generate lacks the column's type.
+// The entry's comment names what had to be changed or left out inside it.
+func StandIn(c Column, rows int64, real bool) (*Entry, bool) {
+	d := &describer{real: real, noKeys: true}
+	e := d.entry(c, place{path: c.Name, rows: rows})
+	if e == nil {
+		return nil, false
+	}
+	e.Comment = strings.Join(d.Notes, "\n")
+	return e, true
 }
 
-func partitionOf(hash int32, n int) int { return int(hash) % n }
-
-// shuffle is each partition's share of the rows, for each of partitionCounts.
-type shuffle [][]float64
-
-// newShuffle places the loads, and spreads even over all partitions.
-func newShuffle(loads []load, even float64) shuffle {
-	s := make(shuffle, len(partitionCounts))
-	for i, n := range partitionCounts {
-		s[i] = slices.Repeat([]float64{even / float64(n)}, n)
-	}
-	for _, l := range loads {
-		s.add(l.hash, l.share)
-	}
-	return s
+// place is where a value lies.
+type place struct {
+	path     string
+	rows     int64 // how often its parent is present
+	repeated bool  // it is inside an array or a map
+	longest  int64 // for a map's key: the most entries in one map
 }
 
-func (s shuffle) add(hash int32, share float64) {
-	for _, shares := range s {
-		shares[partitionOf(hash, len(shares))] += share
-	}
+func (p place) inside(name string, rows int64) place {
+	return place{path: p.path + "." + name, rows: rows, repeated: p.repeated}
 }
 
-// placer picks stand-ins for hot keys. Any stand-ins would give the same shares, but two that hash to one partition
-// make a hot task that the real job does not have. So it searches for a stand-in that shares partitions with the same
-// keys as the real one, and that brings the hottest partition's load close to the real one's.
-type placer struct {
-	real, model shuffle
-	hot         []load  // the real keys; null comes last
-	placed      []int32 // their stand-ins' hashes
-	settled     []bool
-	hashes      []int32 // of the candidates so far
-	hash        func(candidate int) int32
-	limit       int
+// entry returns nil, and notes it, if generate lacks the type.
+func (d *describer) entry(c Column, at place) *Entry {
+	c.Nulls = min(c.Nulls, at.rows)
+	c.Key = c.Key && !d.noKeys
+	present := at.rows - c.Nulls
+	var e *Entry
+	switch t, flat := targetOf(&c); {
+	case flat:
+		if t.sparkType != c.Type {
+			d.notef("%q is %s in the source, and %s here.", at.path, c.kind(), t.sparkType)
+		}
+		c.Top = ranked(c.Top)
+		c.Distinct = min(max(c.Distinct, int64(len(c.Top))), present)
+		if c.Key {
+			return d.key(c, t, at)
+		}
+		e = &Entry{Type: t.fields(), Source: d.source(&c, t, at)}
+	case c.kind() == "struct" && len(c.Fields) > 0:
+		e = d.structEntry(c, at)
+	case c.kind() == "array" && len(c.Fields) == 1, c.kind() == "map" && len(c.Fields) == 2:
+		e = d.listEntry(c, at)
+	default:
+		d.notef("Left out: %q, whose type is %s.", at.path, c.kind())
+	}
+	if e == nil {
+		return nil
+	}
+	e.Name = c.Name
+	if c.Nulls > 0 {
+		e.Source = append(e.Source, "nulls: "+(&Shares{Rows: at.rows}).Next(c.Nulls))
+	}
+	if len(e.Inner) > 0 && !isValidColumn(e) {
+		d.notef("Left out: %q, which is past what generate can write.", at.path)
+		return nil
+	}
+	return e
 }
 
-// place returns a candidate below limit for each open key. Null, and keys that are not open, keep
-// their hashes. model holds the tail, and gains the keys.
-func (p *placer) place(open []bool) []int {
-	p.placed, p.settled = make([]int32, len(p.hot)), make([]bool, len(p.hot))
-	picks := slices.Repeat([]int{-1}, len(open))
-	taken := map[int]bool{}
-	put := func(i int, hash int32) {
-		p.placed[i], p.settled[i] = hash, true
-		p.model.add(hash, p.hot[i].share)
+// named gives an entry among its siblings a name that a dataset file allows.
+func (d *describer) named(e *Entry, siblings []*Entry) *Entry {
+	if !isValidName(e.Name) {
+		name := fmt.Sprintf("renamed_%d", len(siblings)+1)
+		d.notef("%q cannot name a column, so it is %s here.", e.Name, name)
+		e.Name = name
 	}
-	for i, l := range p.hot {
-		if i == len(open) || !open[i] {
-			put(i, l.hash)
-		}
-	}
-	// The first round cannot know the hottest partition, as most keys are still to come.
-	for round := range 3 {
-		for i := range open {
-			if !open[i] || round > 0 && (i >= placedKeys || p.worst() < 0.01) {
-				continue
-			}
-			if round > 0 {
-				p.model.add(p.placed[i], -p.hot[i].share)
-				p.settled[i], taken[picks[i]] = false, false
-			}
-			picks[i] = p.search(i, round > 0, taken)
-			taken[picks[i]] = true
-			put(i, p.hashes[picks[i]])
-		}
-	}
-	return picks
+	return e
 }
 
-// worst is the largest relative error in the hottest partition.
-func (p *placer) worst() (worst float64) {
-	for i := range p.real {
-		worst = max(worst, math.Abs(slices.Max(p.model[i])/slices.Max(p.real[i])-1))
+func (d *describer) structEntry(c Column, at place) *Entry {
+	e := &Entry{Type: []string{"type: struct"}}
+	for _, field := range c.Fields {
+		if inner := d.entry(field, at.inside(field.Name, c.Inside(at.rows))); inner != nil {
+			e.Inner = append(e.Inner, d.named(inner, e.Inner))
+		}
 	}
-	return worst
+	if e.Inner == nil {
+		return nil
+	}
+	return e
 }
 
-func (p *placer) search(key int, final bool, taken map[int]bool) (best int) {
-	const closeEnough = 1e-4
-	costs := p.costs(key, final)
-	limit := p.limit
-	if key >= placedKeys {
-		limit = min(limit, key+256)
+// listEntry describes an array or a map.
+func (d *describer) listEntry(c Column, at place) *Entry {
+	most := math.Inf(1)
+	if t, flat := targetOf(&c.Fields[0]); flat && c.kind() == "map" {
+		most = t.room
 	}
-	least := math.Inf(1)
-	for c := 0; c < limit && least > closeEnough; c++ {
-		if c == len(p.hashes) {
-			p.hashes = append(p.hashes, p.hash(c))
+	lengths := usualLengths(c.Lengths, most)
+	e := &Entry{Type: []string{"type: " + c.kind()}, Source: []string{"length: " + lengthSource(lengths)}}
+	at.repeated = true
+	for i, field := range c.Fields {
+		inside := at.inside(field.Name, c.Inside(at.rows))
+		if c.kind() == "map" && i == 0 {
+			inside.longest = max(lengths[len(lengths)-1].Items, 1)
 		}
-		var cost float64
-		for _, table := range costs {
-			cost += table[partitionOf(p.hashes[c], len(table))]
-			if cost >= least {
-				break
-			}
+		inner := d.entry(field, inside)
+		if inner == nil {
+			return nil
 		}
-		if cost < least && !taken[c] {
-			best, least = c, cost
-		}
+		e.Inner = append(e.Inner, inner)
 	}
-	return best
+	return e
 }
 
-// costs says how wrong each partition would be for a key, relative to the hottest.
-func (p *placer) costs(key int, final bool) [][]float64 {
-	share := p.hot[key].share
-	tables := make([][]float64, len(partitionCounts))
-	for i, n := range partitionCounts {
-		table, model := make([]float64, n), p.model[i]
-		home, hottest, hottestNow := partitionOf(p.hot[key].hash, n), slices.Max(p.real[i]), slices.Max(model)
-		want, apart := p.real[i][home]-share, 0.0
-		for j, other := range p.hot {
-			stake := min(share, other.share) / hottest
-			switch meets := partitionOf(other.hash, n) == home; {
-			case j == key:
-			case meets && !p.settled[j]:
-				want -= other.share
-			case meets:
-				apart += stake * stake
-				table[partitionOf(p.placed[j], n)] -= stake * stake
-			case p.settled[j]:
-				table[partitionOf(p.placed[j], n)] += stake
-			}
-		}
-		weight := p.real[i][home] / hottest
-		for at := range table {
-			off := (model[at] - want) / hottest * weight
-			table[at] += apart + off*off
-			if final {
-				off = max(hottestNow, model[at]+share)/hottest - 1
-				table[at] += 100 * off * off
-			}
-			if i == 0 {
-				table[at] *= 4
-			}
-		}
-		floor := slices.Min(table)
-		for at := range table {
-			table[at] -= floor
-		}
-		tables[i] = table
+// usualLengths keeps the short and the common lengths as they are. It gathers the others by powers of two, each at its
+// mean, so that a long tail takes few words and keeps its items. The result rises, and is not empty.
+func usualLengths(all []Length, most float64) []Length {
+	const short, common = 8, 0.05
+	var total int64
+	for _, l := range all {
+		total += l.Rows
 	}
-	return tables
+	gathered := map[int64]Length{} // with the sum of their items
+	for _, l := range all {
+		bucket := l.Items
+		if l.Items > short && float64(l.Rows) < common*float64(total) {
+			bucket = -int64(bits.Len64(uint64(l.Items - 1)))
+		}
+		gathered[bucket] = Length{gathered[bucket].Items + l.Items*l.Rows, gathered[bucket].Rows + l.Rows}
+	}
+	rows := map[int64]int64{}
+	for _, g := range gathered {
+		if g.Rows > 0 {
+			rows[int64(min(math.Round(float64(g.Items)/float64(g.Rows)), most))] += g.Rows
+		}
+	}
+	if len(rows) == 0 {
+		return []Length{{1, 1}}
+	}
+	return lengthsOf(rows)
+}
+
+func lengthSource(lengths []Length) string {
+	if len(lengths) == 1 {
+		return strconv.FormatInt(lengths[0].Items, 10)
+	}
+	var shares Shares
+	for _, l := range lengths {
+		shares.Rows += l.Rows
+	}
+	// The longest are the rarest, and come first so that rounding leaves them a share.
+	values := make([]string, len(lengths))
+	for i, l := range slices.Backward(lengths) {
+		values[i] = fmt.Sprintf("%d: %s", l.Items, shares.Next(l.Rows))
+	}
+	return "{values: " + braced(values) + "}"
+}
+
+// source returns the settings that give a value which is not a key about the distinct values and the width that it had.
+func (d *describer) source(c *Column, t target, at place) []string {
+	present, distinct := float64(at.rows-c.Nulls), float64(max(c.Distinct, 1))
+	varied := distinct > present/2
+	bounds := []string{"min: " + Scalar(c.Min), "max: " + Scalar(c.Max)}
+	switch {
+	case at.longest > 0: // the keys of one map must differ, which only numbered keys promise
+	case d.real && c.Min != "" && t.accepts(bounds...):
+		return bounds
+	case t.isText() && (c.Width < 0.5 || varied && c.Width >= 8 || c.Width > maxPrefix):
+		settings := []string{fmt.Sprintf("bytes: %.0f", min(c.Width, 16<<20))}
+		if percent := math.Round(c.Compressible*20) * 5; percent > 0 {
+			settings = append(settings, fmt.Sprintf("compressible: %.0f%%", min(percent, 95)))
+		}
+		return settings
+	case (t.sparkType == "double" || t.sparkType == "float") && distinct > 1000:
+		return []string{"min: 0", "max: 1"}
+	case t.scale > 0 && distinct > t.room:
+		return []string{"min: 0", fmt.Sprintf("max: %.0f.9", t.room-1)}
+	case t.isTimestamp() && varied:
+		return []string{"min: 2000-01-01", "max: 2001-01-01"}
+	}
+	keys := min(max(roughly(distinct), float64(at.longest)), t.room)
+	settings := []string{"keys: " + Count(keys)}
+	if distinct >= 0.985*present && present > 2 && float64(at.rows) <= t.room && !at.repeated {
+		settings = []string{"sequence: 0"}
+	}
+	if prefix := t.prefix(c.Width, keys); prefix != "" {
+		settings = append(settings, "prefix: "+Scalar(prefix))
+	}
+	return settings
+}
+
+// roughly rounds an estimate to three digits.
+func roughly(n float64) float64 {
+	unit := math.Pow(10, max(math.Floor(math.Log10(n))-2, 0))
+	return math.Round(n/unit) * unit
 }

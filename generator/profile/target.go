@@ -17,7 +17,7 @@ const maxPrefix = 1024
 // target is the type that the dataset file gives a column. Its keys are numbered from 0.
 type target struct {
 	sparkType string
-	fields    []string
+	settings  []string
 	room      float64 // how many keys it holds
 	scale     int
 }
@@ -43,7 +43,7 @@ var targets = map[string]struct {
 }
 
 func targetOf(c *Column) (target, bool) {
-	if strings.Contains(c.Type, " and ") { // types that differ between files
+	if strings.Contains(c.kind(), " and ") { // types that differ between files
 		return target{}, false
 	}
 	var precision, scale int
@@ -58,25 +58,29 @@ func targetOf(c *Column) (target, bool) {
 		}
 		return target{
 			sparkType: fmt.Sprintf("decimal(%d,%d)", precision, scale),
-			fields:    []string{"type: decimal", fmt.Sprint("precision: ", precision), fmt.Sprint("scale: ", scale)},
+			settings:  []string{"type: decimal", fmt.Sprint("precision: ", precision), fmt.Sprint("scale: ", scale)},
 			room:      math.Pow10(min(precision-scale, 12)),
 			scale:     scale,
 		}, true
 	}
 	name, _, _ := strings.Cut(c.Type, "(")
 	t, ok := targets[name]
-	return target{sparkType: t.sparkType, fields: []string{"type: " + t.name}, room: t.room}, ok
+	return target{sparkType: t.sparkType, settings: []string{"type: " + t.name}, room: t.room}, ok
 }
 
-func (t target) isString() bool { return t.sparkType == "string" }
+func (t target) fields() []string { return slices.Clone(t.settings) }
 
-func (t target) accepts(fields ...string) bool {
-	return isValidColumn("c", strings.Join(slices.Concat(t.fields, fields), ", "))
+func (t target) isText() bool { return t.sparkType == "string" || t.sparkType == "binary" }
+
+func (t target) isTimestamp() bool { return strings.HasPrefix(t.sparkType, "timestamp") }
+
+func (t target) accepts(source ...string) bool {
+	return isValidColumn(&Entry{Type: t.settings, Source: source})
 }
 
 // prefix pads the numbers of string keys to a mean width.
 func (t target) prefix(width, keys float64) string {
-	if !t.isString() {
+	if !t.isText() {
 		return ""
 	}
 	digits := float64(len(strconv.FormatFloat(max(keys/2, 0), 'f', 0, 64)))
@@ -90,7 +94,7 @@ func (t target) spell(n int64) string {
 		return strconv.FormatBool(n != 0)
 	case t.sparkType == "date":
 		return time.Unix(n*86400, 0).UTC().Format(time.DateOnly)
-	case t.sparkType == "timestamp":
+	case t.isTimestamp():
 		return time.Unix(n, 0).UTC().Format(time.DateTime)
 	case t.scale > 0:
 		return strconv.FormatInt(n, 10) + "." + strings.Repeat("0", t.scale)
@@ -100,7 +104,7 @@ func (t target) spell(n int64) string {
 
 // canonical spells a real value as spell would, if it is one of the numbered keys.
 func (t target) canonical(value string) string {
-	if t.isString() {
+	if t.isText() {
 		return value
 	}
 	f, err := strconv.ParseFloat(value, 64)

@@ -3,6 +3,7 @@ package spark
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -42,38 +43,48 @@ func Summarize(ctx context.Context, name string, keys []string, opts Options) (*
 	if err != nil {
 		return nil, err
 	}
-	var answer struct {
-		Tables map[string]struct {
-			experiments.TableFact
-			Figures []profile.Column
-		}
-	}
+	var answer struct{ Tables map[string]json.RawMessage }
 	if err := json.Unmarshal([]byte(labels(app, "facts")[0]), &answer); err != nil {
 		return nil, err
 	}
-	t := answer.Tables[name]
-	if t.Error != "" {
-		return nil, input.Errorf("Spark cannot read %s: %s", name, secret.Data{}.Hide(t.Error))
+	summary, err := summaryOf(answer.Tables[name])
+	if err != nil {
+		return nil, input.Errorf("Spark cannot read %s: %v", name, err)
 	}
-	return summary(t.TableFact, t.Figures, keys)
-}
-
-func summary(fact experiments.TableFact, columns []profile.Column, keys []string) (*profile.Summary, error) {
 	var names []string
-	for i, c := range fact.Columns {
-		names, columns[i].Name, columns[i].Type = append(names, c.Name), c.Name, c.Type
+	for _, c := range summary.Columns {
+		names = append(names, c.Name)
 	}
 	for _, key := range keys {
-		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, key) })
-		if i < 0 {
+		if !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, key) }) {
 			return nil, input.Errorf("--key: there is no column %q; %s", key, spelling.Suggest(key, names))
 		}
-		columns[i].Key = true
-		for _, top := range fact.Keys[strings.ToLower(key)].Top {
+	}
+	return summary, nil
+}
+
+// summaryOf reads what the driver's describe says of one table, when asked to measure it. A column whose values it
+// counted is a key. If Spark could not read the table, the error is Spark's reason, without the values in it.
+func summaryOf(answer json.RawMessage) (*profile.Summary, error) {
+	var t struct {
+		experiments.TableFact
+		Figures []profile.Column
+	}
+	if err := json.Unmarshal(answer, &t); err != nil {
+		return nil, err
+	}
+	if t.Error != "" {
+		return nil, errors.New(secret.Data{}.Hide(t.Error))
+	}
+	for i := range t.Figures {
+		c := &t.Figures[i]
+		counts, counted := t.Keys[strings.ToLower(c.Name)]
+		c.Key = counted
+		for _, top := range counts.Top {
 			if top.Values[0] != nil {
-				columns[i].Top = append(columns[i].Top, profile.Frequent{Value: *top.Values[0], Rows: top.Rows})
+				c.Top = append(c.Top, profile.Frequent{Value: *top.Values[0], Rows: top.Rows})
 			}
 		}
 	}
-	return &profile.Summary{Rows: fact.Rows, Columns: columns}, nil
+	return &profile.Summary{Rows: t.Rows, Columns: t.Figures}, nil
 }

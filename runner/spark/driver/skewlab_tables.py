@@ -1,9 +1,11 @@
 """Counts what is in tables that exist already."""
 
 import hashlib
-from typing import Any, List
+from itertools import islice
+from typing import Any, Iterator, List
 
 from pyspark.sql import functions as F
+from pyspark.sql.types import ArrayType, MapType, StructType
 from skewlab_session import Json, load, reason
 
 TEXT = ("string", "binary")
@@ -48,23 +50,49 @@ def count_keys(frame: Any, names: List[str], most: int) -> Json:
 
 
 def measure_columns(frame: Any) -> Json:
-    """Gives each column's nulls, distinct values, width and range, in one pass."""
-    figures = [F.count(F.lit(1))]
+    """Gives each column's nulls, distinct values, width and range, and the same of the values inside it.
+
+    That takes one pass, and two more for each array or map.
+    """
+    asked = [F.count(F.lit(1))]
     for field in frame.schema.fields:
-        kind, value, none = field.dataType.simpleString(), column(field.name), F.lit(None)
-        nested = "<" in kind or kind == "variant"
-        ranged = not nested and kind not in (*TEXT, "boolean", "void")
-        figures += [
-            F.count(value),
-            none if nested else F.approx_count_distinct(value, 0.02),
-            F.avg(F.octet_length(value)) if kind in TEXT else none,
-            F.min(value).cast("string") if ranged else none,
-            F.max(value).cast("string") if ranged else none,
-        ]
-    rows, *rest = frame.agg(*figures).collect()[0]
-    groups = [rest[i : i + 5] for i in range(0, len(rest), 5)]
-    columns = [{"nulls": rows - g[0], "distinct": g[1], "width": g[2], "min": g[3], "max": g[4]} for g in groups]
-    return {"rows": rows, "figures": columns}
+        asked += aggregates(column(field.name), field.dataType)
+    answers = iter(frame.agg(*asked).collect()[0])
+    rows = next(answers)
+    return {"rows": rows, "figures": [figures(frame, column(f.name), f, rows, answers) for f in frame.schema.fields]}
+
+
+def aggregates(value: Any, data_type: Any) -> List[Any]:
+    """Asks for five figures of a value, and then for those of each of its fields."""
+    kind, none = data_type.simpleString(), F.lit(None)
+    nested = "<" in kind or kind == "variant"
+    ranged = not nested and kind not in (*TEXT, "boolean", "void")
+    asked = [
+        F.count(value),
+        none if nested else F.approx_count_distinct(value, 0.02),
+        F.avg(F.octet_length(value)) if kind in TEXT else none,
+        F.min(value).cast("string") if ranged else none,
+        F.max(value).cast("string") if ranged else none,
+    ]
+    for field in data_type.fields if isinstance(data_type, StructType) else []:
+        asked += aggregates(value.getField(field.name), field.dataType)
+    return asked
+
+
+def figures(frame: Any, value: Any, field: Any, places: int, answers: Iterator[Any]) -> Json:
+    """Takes the answers to aggregates, for a value whose parent is present in so many places."""
+    present, distinct, width, low, high = islice(answers, 5)
+    kind = field.dataType
+    found = {"name": field.name, "type": kind.simpleString(), "nulls": places - present}
+    found.update(distinct=distinct, width=width, min=low, max=high)
+    if isinstance(kind, StructType):
+        found["fields"] = [figures(frame, value.getField(f.name), f, present, answers) for f in kind.fields]
+    elif isinstance(kind, (ArrayType, MapType)):
+        lengths = frame.where(value.isNotNull()).groupBy(F.size(value)).count().collect()
+        found["lengths"] = [{"items": items, "rows": rows} for items, rows in sorted(lengths)]
+        names = ["element"] if isinstance(kind, ArrayType) else ["key", "value"]
+        found["fields"] = measure_columns(frame.select(F.explode(value)).toDF(*names))["figures"]
+    return found
 
 
 def describe(spark: Any, table: Json) -> Json:
