@@ -17,29 +17,47 @@ const (
 var parquetTypes = map[string]parquet.Type{
 	dataset.Boolean: parquet.Boolean, dataset.Int32: parquet.Int32, dataset.Int64: parquet.Int64,
 	dataset.Float: parquet.Float, dataset.Double: parquet.Double, dataset.String: parquet.String,
-	dataset.Date: parquet.Date, dataset.Timestamp: parquet.Timestamp,
+	dataset.Date: parquet.Date, dataset.Timestamp: parquet.Timestamp, dataset.TimestampNTZ: parquet.LocalTimestamp,
+	dataset.TinyInt: parquet.Int8, dataset.SmallInt: parquet.Int16, dataset.Binary: parquet.Binary,
 }
 
-// column is a dataset's column as Parquet stores it.
+var parquetGroups = map[string]parquet.Group{dataset.Struct: parquet.Struct, dataset.Array: parquet.List, dataset.Map: parquet.Map}
+
+// column is a dataset's column as Parquet stores it, or one leaf of a nested one.
 type column struct {
 	*dataset.Source
+	nesting
 	field       parquet.Field
 	meanBytes   float64 // of a row in a page, before compression
 	widestBytes int64
 }
 
-func newColumn(s *dataset.Source) column {
-	c := column{Source: s, field: parquet.Field{Name: s.Name, Type: parquetTypes[s.Type], Nullable: s.NullCount > 0}}
+// store adds a column's leaves to the plan, and returns its part of the schema.
+func (p *tablePlan) store(s *dataset.Source, around nesting) parquet.Field {
+	if !s.Nested() {
+		c := newColumn(s, around, int64(p.Rows))
+		p.stored, p.rowBytes = append(p.stored, c), p.rowBytes+c.meanBytes
+		return c.field
+	}
+	field, inside := parquet.Field{Name: s.Name, Group: parquetGroups[s.Type], Nullable: s.Nullable()}, around.inside(s.Column)
+	for _, child := range s.Children() {
+		field.Children = append(field.Children, p.store(dataset.NewSource(child), inside))
+	}
+	return field
+}
+
+func newColumn(s *dataset.Source, around nesting, rows int64) column {
+	c := column{Source: s, nesting: around, field: parquet.Field{Name: s.Name, Type: parquetTypes[s.Type], Nullable: s.Nullable()}}
 	if s.Type == dataset.Decimal {
 		c.field.Type = parquet.Decimal(s.Precision, s.Scale, s.Scale-s.Places())
 	}
 	tailBytes := max(c.field.Type.Width(), 1)
-	if s.Type == dataset.String {
+	if s.IsText() {
 		tailBytes = lengthBytes + s.LongestString()
 	}
 	// Hot keys repeat, which a general compressor does best.
-	if s.Type == dataset.String && len(s.Hot) == 0 {
-		c.field.Keys = s.Bytes == nil && s.Zipf == 0 && tailBytes <= 60
+	if s.IsText() && len(s.Hot) == 0 {
+		c.field.Keys = s.Bytes == nil && !s.Patterned() && s.Zipf == 0 && tailBytes <= 60
 		c.field.Noise = s.Bytes != nil && s.Compressible == 0 && *s.Bytes >= 16
 	}
 
@@ -48,7 +66,7 @@ func newColumn(s *dataset.Source) column {
 	c.widestBytes = int64(tailBytes)
 	for _, h := range s.Hot {
 		hotBytes := tailBytes
-		if s.Type == dataset.String {
+		if s.IsText() {
 			hotBytes = lengthBytes + len(h.Key)
 		}
 		total += float64(float64(h.Count) * float64(hotBytes))
@@ -57,13 +75,13 @@ func newColumn(s *dataset.Source) column {
 	for i, size := range s.HotSizes {
 		total += float64(float64(s.Sizer.Hot[i].Count) * float64(size-int(*s.Bytes)) * float64(1-s.Nulls))
 	}
-	c.meanBytes = max(1, total/float64(max(s.Draws.Rows, 1)))
+	c.meanBytes = max(1, total/float64(max(rows, 1)))
 	return c
 }
 
 func (c *column) pageRows() int64 { return min(max(pageBytes/c.widestBytes, 1), maxPageRows) }
 
-// usesDictionary says whether a chunk of that many rows is smaller with every key listed once.
+// usesDictionary says whether a chunk of that many values is smaller with every key listed once.
 // Codes are then the indexes, and no value is made or hashed for a row.
 func (c *column) usesDictionary(rows int64) bool {
 	entries := c.NullCode()
@@ -73,7 +91,7 @@ func (c *column) usesDictionary(rows int64) bool {
 // values sets v to what codes stand for. No code may be null's.
 func (c *column) values(v *parquet.Values, codes []uint64) {
 	v.Words, v.Text = v.Words[:0], v.Text[:0]
-	if c.Type == dataset.String {
+	if c.IsText() {
 		v.Text = c.AppendStrings(v.Text, codes)
 		return
 	}

@@ -23,8 +23,10 @@ type encoder struct {
 	codes     []uint64
 	keyCursor draw.Cursor // and keys, for the column that sizes a payload
 	keys      []uint64
-	present   []uint64
+	present   parquet.Levels
 	values    parquet.Values
+	indexed   bool // the chunk has a dictionary
+	leaf      leafWriter
 }
 
 // encode writes rows as one Parquet file and returns its size. It tells advance of the rows done.
@@ -50,7 +52,8 @@ func (e *encoder) encode(
 
 func (e *encoder) encodeChunk(ctx context.Context, c *column, rows dataset.Span) error {
 	var dictionary *parquet.Values
-	if c.usesDictionary(rows.Rows()) {
+	first, end := c.valuesBefore(rows.First), c.valuesBefore(rows.End)
+	if e.indexed = c.usesDictionary(end[len(c.layers)] - first[len(c.layers)]); e.indexed {
 		e.codes = e.codes[:0]
 		for code := range c.NullCode() {
 			e.codes = append(e.codes, code)
@@ -59,6 +62,21 @@ func (e *encoder) encodeChunk(ctx context.Context, c *column, rows dataset.Span)
 		c.values(dictionary, e.codes)
 	}
 	e.writer.StartChunk(dictionary)
+	var err error
+	if c.layers != nil {
+		err = e.encodeLeaf(ctx, c, rows.Rows(), first)
+	} else {
+		err = e.encodeFlat(ctx, c, rows)
+	}
+	if err != nil {
+		return err
+	}
+	e.writer.EndChunk()
+	return e.writer.Err()
+}
+
+// encodeFlat writes the pages of a column that has one value in each row.
+func (e *encoder) encodeFlat(ctx context.Context, c *column, rows dataset.Span) error {
 	pageRows := c.pageRows()
 	for first := rows.First; first < rows.End && e.writer.Err() == nil; {
 		if err := ctx.Err(); err != nil {
@@ -75,31 +93,35 @@ func (e *encoder) encodeChunk(ctx context.Context, c *column, rows dataset.Span)
 			e.codes = e.codes[:n]
 		}
 		first += int64(n)
-		if c.NullCount > 0 {
+		if c.field.Nullable {
 			e.dropNulls(c.NullCode())
 		}
-		if dictionary != nil {
-			e.writer.WriteIndexes(n, e.present, e.codes)
-			continue
-		}
-		if c.Sizer == nil {
-			c.values(&e.values, e.codes)
-		}
-		e.writer.WriteValues(n, e.present, e.values)
+		e.writeCodes(c, n, &e.present)
 	}
-	e.writer.EndChunk()
-	return e.writer.Err()
+	return nil
+}
+
+// writeCodes writes a page of so many entries, of which e.codes has those that are not null.
+func (e *encoder) writeCodes(c *column, entries int, levels *parquet.Levels) {
+	if e.indexed {
+		e.writer.WriteIndexes(entries, levels, e.codes)
+		return
+	}
+	if c.Sizer == nil {
+		c.values(&e.values, e.codes)
+	}
+	e.writer.WriteValues(entries, levels, e.values)
 }
 
 // dropNulls takes the nulls out of e.codes, and marks the other rows in e.present.
 func (e *encoder) dropNulls(null uint64) {
 	codes := e.codes
-	present := slices.Grow(e.present[:0], len(codes))[:len(codes)]
+	present := slices.Grow(e.present.Defined[:0], len(codes))[:len(codes)]
 	var kept uint64
 	for i, code := range codes {
-		_, present[i] = bits.Sub64(code, null, 0)
-		codes[kept] = code
-		kept += present[i]
+		_, isValue := bits.Sub64(code, null, 0)
+		codes[kept], present[i] = code, byte(isValue)
+		kept += isValue
 	}
-	e.codes, e.present = codes[:kept], present
+	e.codes, e.present.Defined = codes[:kept], present
 }

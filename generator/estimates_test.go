@@ -51,23 +51,20 @@ func (w written) keys(table string, columns []string) map[string]float64 {
 }
 
 func side(text string) (string, []string) {
-	table, columns, _ := strings.Cut(text, ".")
+	table, columns, _ := strings.CutLast(text, ".")
 	return table, strings.Split(columns, ",")
 }
 
-func TestEstimatesMatchTheData(t *testing.T) {
-	d, w := parse(t, joinable, 1), generate(t, joinable)
-	near := func(what string, got, want, slack float64) {
-		t.Helper()
-		if math.Abs(got-want) > slack {
-			t.Errorf("%s: estimated %.0f, but it is %.0f", what, got, want)
-		}
+func near(t *testing.T, what string, got, want, slack float64) {
+	t.Helper()
+	if math.Abs(got-want) > slack {
+		t.Errorf("%s: estimated %.0f, but it is %.0f", what, got, want)
 	}
-	for _, join := range [][2]string{
-		{"orders.user", "users.id"}, {"users.id", "visits.user"}, {"orders.user", "visits.user"}, {"orders.item", "visits.item"},
-		{"orders.user,city", "visits.user,city"}, {"orders.city,user", "users.city,id"}, {"visits.rare", "users.id"},
-		{"visits.rare", "visits.rare"}, {"users.id", "users.id"}, {"orders.city", "visits.city"},
-	} {
+}
+
+func checkJoins(t *testing.T, text string, joins [][2]string) {
+	d, w := parse(t, text, 1), generate(t, text)
+	for _, join := range joins {
 		left, leftKey := side(join[0])
 		right, rightKey := side(join[1])
 		l, r := w.keys(left, leftKey), w.keys(right, rightKey)
@@ -82,17 +79,18 @@ func TestEstimatesMatchTheData(t *testing.T) {
 			}
 		}
 		got := dataset.JoinRows(d.Table(left), leftKey, d.Table(right), rightKey)
-		near(fmt.Sprint(join, " matched"), got.Matched, want.Matched, 0.1*want.Matched+20)
-		near(fmt.Sprint(join, " left"), got.LeftUnmatched, want.LeftUnmatched, 0.02*leftRows)
-		near(fmt.Sprint(join, " right"), got.RightUnmatched, want.RightUnmatched, 0.02*rightRows)
+		near(t, fmt.Sprint(join, " matched"), got.Matched, want.Matched, 0.1*want.Matched+20)
+		near(t, fmt.Sprint(join, " left"), got.LeftUnmatched, want.LeftUnmatched, 0.02*leftRows)
+		near(t, fmt.Sprint(join, " right"), got.RightUnmatched, want.RightUnmatched, 0.02*rightRows)
 		if got.Top.Exact || top > 1e5 {
-			near(fmt.Sprint(join, " top"), float64(got.Top.Rows), top, 0.1*top)
+			near(t, fmt.Sprint(join, " top"), float64(got.Top.Rows), top, 0.1*top)
 		}
 	}
+}
 
-	for _, key := range []string{
-		"orders.user", "orders.item", "orders.user,city", "orders.user,flag", "visits.city,user", "visits.city",
-	} {
+func checkHeavyKeys(t *testing.T, text string, keys ...string) {
+	d, w := parse(t, text, 1), generate(t, text)
+	for _, key := range keys {
 		table, columns := side(key)
 		counts := w.keys(table, columns)
 		heavy := d.Table(table).HeavyKeys(columns, 4)
@@ -106,7 +104,7 @@ func TestEstimatesMatchTheData(t *testing.T) {
 			if k.Exact {
 				slack = 0
 			}
-			near(fmt.Sprint(key, values), float64(k.Rows), counts[strings.Join(values, "|")], slack)
+			near(t, fmt.Sprint(key, values), float64(k.Rows), counts[strings.Join(values, "|")], slack)
 		}
 		loads, heaviest := make([]float64, 16), 0.0
 		for text, n := range counts {
@@ -118,12 +116,22 @@ func TestEstimatesMatchTheData(t *testing.T) {
 			loads[must(partition.Of(values, len(loads)))] += n
 			heaviest = max(heaviest, n)
 		}
-		near(key+" heaviest", float64(heavy[0].Rows), heaviest, 4*math.Sqrt(heaviest))
+		near(t, key+" heaviest", float64(heavy[0].Rows), heaviest, 4*math.Sqrt(heaviest))
 		p := d.Table(table).Shuffle(columns, len(loads))
-		near(key+" hottest load", float64(p.Rows), slices.Max(loads), 0.05*slices.Max(loads))
-		near(key+" hottest partition", loads[p.Hottest], slices.Max(loads), 0.05*slices.Max(loads))
+		near(t, key+" hottest load", float64(p.Rows), slices.Max(loads), 0.05*slices.Max(loads))
+		near(t, key+" hottest partition", loads[p.Hottest], slices.Max(loads), 0.05*slices.Max(loads))
 	}
+}
 
+func TestEstimatesMatchTheData(t *testing.T) {
+	checkJoins(t, joinable, [][2]string{
+		{"orders.user", "users.id"}, {"users.id", "visits.user"}, {"orders.user", "visits.user"}, {"orders.item", "visits.item"},
+		{"orders.user,city", "visits.user,city"}, {"orders.city,user", "users.city,id"}, {"visits.rare", "users.id"},
+		{"visits.rare", "visits.rare"}, {"users.id", "users.id"}, {"orders.city", "visits.city"},
+	})
+	checkHeavyKeys(t, joinable, "orders.user", "orders.item", "orders.user,city", "orders.user,flag", "visits.city,user", "visits.city")
+
+	w := generate(t, joinable)
 	pairs := w.keys("orders", []string{"user", "city"})
 	users, cities := w.keys("orders", []string{"user"}), w.keys("orders", []string{"city"})
 	got := []float64{pairs["0|c0"], pairs["5|c1"], users["0"], users["5"], users["<nil>"], cities["c0"]}
@@ -137,7 +145,7 @@ func TestEstimatesMatchTheData(t *testing.T) {
 	for _, n := range users {
 		unmatched += n
 	}
-	near("unmatched and null", 4000+2000, unmatched, 0)
+	near(t, "unmatched and null", 4000+2000, unmatched, 0)
 }
 
 func TestEvenKeysAreNotHeavy(t *testing.T) {

@@ -52,7 +52,7 @@ func Generate(ctx context.Context, d *dataset.Dataset, dir string, opts Options)
 		if err != nil {
 			return nil, false, err
 		}
-		plans = append(plans, p)
+		plans = append(plans, p...)
 	}
 	m = newManifest(d)
 	f, jobs := folder(dir), planFiles(plans, m)
@@ -136,13 +136,19 @@ type job struct {
 // planFiles lists the files in m, all but their sizes and checksums.
 func planFiles(plans []*tablePlan, m *Manifest) []job {
 	var jobs []job
-	for t, p := range plans {
-		files := make([]File, len(p.files))
-		for i, f := range p.files {
-			files[i] = File{Path: f.Path, Rows: f.Rows()}
-			jobs = append(jobs, job{p, f.Span, &files[i]})
+	for _, p := range plans {
+		t := m.Table(p.Name)
+		for _, f := range p.files {
+			t.Files = append(t.Files, File{Path: f.Path, Rows: f.Rows()})
+			jobs = append(jobs, job{plan: p, rows: f.Span})
 		}
-		m.Tables[t].Files = files
+	}
+	next := jobs
+	for _, t := range m.Tables {
+		for i := range t.Files {
+			next[0].file = &t.Files[i]
+			next = next[1:]
+		}
 	}
 	return jobs
 }

@@ -223,7 +223,7 @@ func TestWorkersDoNotChangeBytes(t *testing.T) {
 
 func TestSeveralRowGroups(t *testing.T) {
 	d := parse(t, everySource, 1)
-	p := must(planTable(t.Context(), d.Table("t")))
+	p := must(planTable(t.Context(), d.Table("t")))[0]
 	p.files, p.groupRows = []dataset.PathRows{{Path: "t/all.parquet", End: int64(p.Rows)}}, 5000
 	w := written{newManifest(d), t, t.TempDir()}
 	if err := writeFiles(t.Context(), w.dir, planFiles([]*tablePlan{p}, w.Manifest), Options{Workers: 1}, false); err != nil {

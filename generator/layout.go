@@ -20,61 +20,99 @@ const (
 	minFileRows  = 10_000
 )
 
-// tablePlan is all that is needed to write any of a table's files.
+// tablePlan is all that is needed to write any file of a table, or of one of its parts.
 type tablePlan struct {
 	*dataset.Table
-	fields    []parquet.Field
-	stored    []column // one for each field: all columns but those in folder names
-	rowBytes  float64  // on average, before encoding
+	fields    []parquet.Field // all columns but those in folder names
+	stored    []column        // their leaves
+	rowBytes  float64         // on average, before encoding
 	groupRows int64
+	fileRows  int64 // at most, unless the table gives its number of files
+	folders   []dataset.PathRows
 	files     []dataset.PathRows // with the file's name in the path
 }
 
-func planTable(ctx context.Context, t *dataset.Table) (*tablePlan, error) {
-	p := &tablePlan{Table: t}
-	rows := int64(t.Rows)
+// planTable returns a plan for each of the table's pieces. Those that share a folder share its number of files.
+func planTable(ctx context.Context, t *dataset.Table) ([]*tablePlan, error) {
+	var plans []*tablePlan
+	var sizedFiles int64
+	inFolder := map[string][]tenant{}
+	for _, piece := range t.FilledPieces() {
+		p, err := planPiece(ctx, piece, int64(t.Rows))
+		if err != nil {
+			return nil, err
+		}
+		plans, sizedFiles = append(plans, p), sizedFiles+int64(p.Rows)/p.fileRows
+		for _, folder := range p.folders {
+			inFolder[folder.Path] = append(inFolder[folder.Path], tenant{folder.Rows(), ceilDiv(folder.Rows(), p.fileRows)})
+		}
+	}
+	if t.FileSize != nil && sizedFiles > dataset.MaxFiles {
+		return nil, t.Node.At("file_size").Errorf("file_size makes %d files, over the limit of %d; raise it", sizedFiles, dataset.MaxFiles)
+	}
+	for _, tenants := range inFolder {
+		shareFiles(t, tenants)
+	}
+	named := map[string]int64{}
+	for _, p := range plans {
+		for _, folder := range p.folders {
+			files := inFolder[folder.Path][0].files
+			p.addFiles(folder, named[folder.Path], files)
+			inFolder[folder.Path], named[folder.Path] = inFolder[folder.Path][1:], named[folder.Path]+files
+		}
+	}
+	return plans, nil
+}
+
+// tenant is what one piece has in a folder.
+type tenant struct{ rows, files int64 }
+
+// shareFiles takes the files that each piece needs for its size, and sets those that it gets.
+func shareFiles(t *dataset.Table, tenants []tenant) {
+	var rows, files, needed int64
+	weights := make([]float64, len(tenants))
+	for i := range tenants {
+		piece := &tenants[i]
+		if t.Files != nil || piece.files == 0 { // an empty table still has a schema
+			piece.files = 1
+		}
+		rows, needed, weights[i] = rows+piece.rows, needed+piece.files, float64(max(piece.rows-piece.files, 0))
+	}
+	switch {
+	case t.Files != nil:
+		files = min(int64(*t.Files), rows)
+	case t.FileSize == nil && t.RowGroupSize == nil && len(t.PartitionBy) == 0:
+		files = min(ceilDiv(needed, fileMultiple)*fileMultiple, rows/minFileRows)
+	}
+	for i, more := range dataset.Divide(max(files-needed, 0), weights) {
+		tenants[i].files += more
+	}
+}
+
+func planPiece(ctx context.Context, t *dataset.Table, tableRows int64) (p *tablePlan, err error) {
+	p = &tablePlan{Table: t}
 	var names []string
 	for _, c := range t.Columns {
 		if !slices.Contains(t.PartitionBy, c.Name) {
 			names = append(names, c.Name)
 		}
 	}
-	sources, folders := t.Sources(names)
+	var sources []*dataset.Source
+	sources, p.folders = t.Sources(names)
 	for _, s := range sources {
-		c := newColumn(s)
-		p.stored, p.fields = append(p.stored, c), append(p.fields, c.field)
-		p.rowBytes += c.meanBytes
+		p.fields = append(p.fields, p.store(s, nesting{}))
 	}
 	p.groupRows = max(1, int64(groupBytes/p.rowBytes))
-	var err error
 	if t.RowGroupSize != nil {
 		if p.groupRows, err = p.rowsIn(ctx, float64(*t.RowGroupSize)); err != nil {
 			return nil, err
 		}
 	}
-	fileRows := max(1, int64(groupBytes/p.rowBytes), p.groupRows)
+	p.fileRows = max(1, int64(groupBytes/p.rowBytes), p.groupRows, ceilDiv(tableRows, usualFiles))
 	if t.FileSize != nil {
-		if fileRows, err = p.rowsIn(ctx, float64(*t.FileSize)); err != nil {
-			return nil, err
-		}
-		if files := rows / fileRows; files > dataset.MaxFiles {
-			return nil, t.Node.At("file_size").Errorf("file_size makes %d files, over the limit of %d; raise it",
-				files, dataset.MaxFiles)
-		}
-	} else {
-		fileRows = max(fileRows, ceilDiv(rows, usualFiles))
+		p.fileRows, err = p.rowsIn(ctx, float64(*t.FileSize))
 	}
-	for _, folder := range folders {
-		files := ceilDiv(folder.Rows(), fileRows)
-		switch {
-		case t.Files != nil:
-			files = min(int64(*t.Files), folder.Rows())
-		case t.FileSize == nil && t.RowGroupSize == nil && len(t.PartitionBy) == 0:
-			files = min(ceilDiv(files, fileMultiple)*fileMultiple, max(files, rows/minFileRows))
-		}
-		p.addFiles(folder, max(files, 1)) // an empty table still has a schema
-	}
-	return p, nil
+	return p, err
 }
 
 // rowsIn returns how many rows take that many bytes on disk, judging by a sample.
@@ -89,8 +127,8 @@ func (p *tablePlan) fileBytes(ctx context.Context, rows int64) (int64, error) {
 	return new(encoder).encode(ctx, io.Discard, p, dataset.Span{End: rows}, func(int64) {})
 }
 
-// addFiles cuts a folder into n files. Uneven ones shrink by a constant factor, and none is empty.
-func (p *tablePlan) addFiles(folder dataset.PathRows, n int64) {
+// addFiles cuts a folder into n files, numbered on from named. Uneven ones shrink by a constant factor, and none is empty.
+func (p *tablePlan) addFiles(folder dataset.PathRows, named, n int64) {
 	first := folder.First
 	for i := range n {
 		end := folder.Part(i, n).End
@@ -98,7 +136,7 @@ func (p *tablePlan) addFiles(folder dataset.PathRows, n int64) {
 			upTo := func(i int64) float64 { return 1 - math.Pow(float64(p.Uneven), -float64(i)/float64(n-1)) }
 			end = folder.First + i + 1 + int64(upTo(i+1)/upTo(n)*float64(folder.Rows()-n))
 		}
-		path := fmt.Sprintf("%s/part-%05d.parquet", folder.Path, i)
+		path := fmt.Sprintf("%s/part-%05d.parquet", folder.Path, named+i)
 		p.files = append(p.files, dataset.PathRows{Path: path, First: first, End: end})
 		first = end
 	}

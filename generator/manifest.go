@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	manifestName    = "manifest.json"
+	manifestName    = dataset.ManifestName
 	manifestVersion = 1
 	product         = "skewlab"
 )
@@ -34,17 +34,26 @@ type TableManifest struct {
 	Columns     []ColumnManifest   `json:"columns"`
 	Hot         []CombinationCount `json:"hot,omitempty"`
 	PartitionBy []string           `json:"partition_by,omitempty"`
+	Parts       []PartCount        `json:"parts,omitempty"`
 	Codec       string             `json:"codec"`
 	Files       []File             `json:"files"`
 }
 
 // ColumnManifest records a column's exact counts.
 type ColumnManifest struct {
-	Name      string     `json:"name"`
-	Type      string     `json:"type"`
-	Nulls     int64      `json:"nulls"`
-	Unmatched int64      `json:"unmatched,omitzero"`
-	Hot       []HotCount `json:"hot,omitempty"`
+	Name      string           `json:"name"`
+	Type      string           `json:"type"`
+	Nulls     int64            `json:"nulls"`
+	Unmatched int64            `json:"unmatched,omitzero"`
+	Hot       []HotCount       `json:"hot,omitempty"`
+	Entries   int64            `json:"entries,omitzero"` // the values that each of Fields has
+	Fields    []ColumnManifest `json:"fields,omitempty"` // a struct's, or else element, or key and value
+}
+
+// PartCount is the number of rows in a part of a table.
+type PartCount struct {
+	Name string `json:"name"`
+	Rows int64  `json:"rows"`
 }
 
 // HotCount is the number of rows that hold a hot key.
@@ -85,16 +94,26 @@ func newManifest(d *dataset.Dataset) *Manifest {
 		for _, h := range t.Hot {
 			table.Hot = append(table.Hot, CombinationCount{h.Texts, h.Count})
 		}
-		for _, c := range t.Columns {
-			column := ColumnManifest{Name: c.Name, Type: c.TypeName(), Nulls: c.NullCount, Unmatched: c.UnmatchedCount}
-			for _, h := range c.Hot {
-				column.Hot = append(column.Hot, HotCount{Key: h.Text, Rows: h.Count})
-			}
-			table.Columns = append(table.Columns, column)
+		for i, p := range t.Parts {
+			table.Parts = append(table.Parts, PartCount{p.Name, int64(t.Pieces()[i].Rows)})
+		}
+		for i := range t.Columns {
+			table.Columns = append(table.Columns, newColumnManifest(&t.Columns[i]))
 		}
 		m.Tables = append(m.Tables, table)
 	}
 	return m
+}
+
+func newColumnManifest(c *dataset.Column) ColumnManifest {
+	column := ColumnManifest{Name: c.Name, Type: c.TypeName(), Nulls: c.NullCount, Unmatched: c.UnmatchedCount}
+	for _, h := range c.Hot {
+		column.Hot = append(column.Hot, HotCount{Key: h.Text, Rows: h.Count})
+	}
+	for _, child := range c.Children() {
+		column.Entries, column.Fields = child.Count, append(column.Fields, newColumnManifest(child))
+	}
+	return column
 }
 
 var errUnknownManifest = errors.New("not a manifest that this version of skewlab reads")

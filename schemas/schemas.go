@@ -35,6 +35,9 @@ func JSON(name string) ([]byte, error) {
 	default:
 		return nil, input.Errorf("there is no schema %q; %s", name, spelling.Suggest(name, Names))
 	}
+	if name != "cluster" {
+		root["definitions"] = schema{"column": column()}
+	}
 	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", "skewlab "+name+" file"
 	text, err := json.MarshalIndent(root, "", "  ")
 	return append(text, '\n'), err
@@ -55,6 +58,8 @@ func ofType(t reflect.Type, tag reflect.StructTag, given schema) schema {
 		return ofType(t.Elem(), tag, nil)
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
 		return ofUnit(t)
+	case t == reflect.TypeFor[dataset.Column]():
+		return anyColumn()
 	case t.Kind() == reflect.Struct:
 		return ofStruct(t)
 	case tag.Get("enum") != "":

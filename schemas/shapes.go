@@ -40,6 +40,16 @@ func shape(field string) schema {
 	switch field {
 	case "Column.Type":
 		return anyOf(schema{"enum": dataset.TypeNames}, schema{"type": "string", "pattern": dataset.DecimalType.String()})
+	case "Table.Columns":
+		return schema{"allOf": []schema{anyColumn(), {"required": []string{"type"}}}}
+	case "Part.Columns":
+		return mapOf(anyColumn())
+	case "Column.Values":
+		return anyOf(oneOrList(scalar()), mapOf(of[input.Share]()))
+	case "Column.InParts":
+		return mapOf(of[input.Share]())
+	case "Column.Length":
+		return anyOf(of[input.Count](), anyColumn())
 	case "Hot.KeyNode", "Workload.SQL", "Workload.File", "Workload.Jars", "Workload.PyFiles", "Workload.Files",
 		"Query.SQL", "Query.File":
 		return scalar()
@@ -66,6 +76,15 @@ func shape(field string) schema {
 	}
 	return nil
 }
+
+// column is defined once and referred to, since columns nest. It needs no type, which a part leaves out.
+func column() schema {
+	s := ofStruct(reflect.TypeFor[dataset.Column]())
+	delete(s, "required")
+	return s
+}
+
+func anyColumn() schema { return schema{"$ref": "#/definitions/column"} }
 
 func asItIs(value schema) schema { return value }
 

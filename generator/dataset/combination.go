@@ -97,11 +97,11 @@ func (t *Table) placeCombination(h *Combination) error {
 	case (h.Share == nil) == (h.Rows == nil):
 		return h.Node.Errorf("a combination needs either share or rows, and not both")
 	}
-	var rounding int64 // the rows by which rounded shares may exceed the room
+	var excess int64 // the rows by which rounded shares may exceed the room
 	if h.Rows != nil {
 		h.Count = int64(*h.Rows)
 	} else {
-		h.Count, rounding = int64(math.Round(float64(*h.Share)*float64(t.Rows))), int64(len(t.Hot))
+		h.Count, excess = int64(math.Round(float64(*h.Share)*float64(t.Rows))), int64(len(t.Hot))
 	}
 	next := class{hot: map[string]int{}}
 	h.Texts = map[string]string{}
@@ -109,6 +109,9 @@ func (t *Table) placeCombination(h *Combination) error {
 		c, err := t.findColumn(item.Key, item)
 		if err != nil {
 			return err
+		}
+		if c.Nested() || c.CurrentOf != nil {
+			return item.Errorf("%s is nested or made by current_of, so it has no hot keys; name another column", c.Name)
 		}
 		key := Hot{KeyNode: item, Node: h.Node}
 		if err := c.parseKey(&key); err != nil {
@@ -123,7 +126,7 @@ func (t *Table) placeCombination(h *Combination) error {
 		if !c.Hot[place].onlyCombined() {
 			room = c.Hot[place].unclassedRows()
 		}
-		if h.Count > room+rounding {
+		if h.Count > room+excess {
 			return h.Node.Errorf("this combination needs %s rows, but %s has only %s left for %q; "+
 				"a column's own share of a key includes its combinations",
 				humanize.Comma(h.Count), c.Name, humanize.Comma(room), key.Key)
@@ -148,4 +151,4 @@ func (t *Table) placeCombination(h *Combination) error {
 }
 
 // onlyCombined says whether only combinations name the key.
-func (h *Hot) onlyCombined() bool { return h.Share == nil && h.Rows == nil }
+func (h *Hot) onlyCombined() bool { return h.Share == nil && h.Rows == nil && !h.listed }

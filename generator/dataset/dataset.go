@@ -6,6 +6,8 @@
 package dataset
 
 import (
+	"skewlab/generator/draw"
+	"skewlab/generator/pattern"
 	"skewlab/internal/input"
 	"skewlab/internal/spelling"
 )
@@ -29,13 +31,19 @@ type Table struct {
 	RowGroupSize *input.Size   `yaml:"row_group_size"`
 	Uneven       Ratio         `yaml:"uneven"`
 	Codec        string        `yaml:"codec" enum:"snappy,zstd,gzip,none"`
+	Format       string        `yaml:"format" enum:"parquet,orc,avro,json,csv,text"` // of the table that an empty one stands for
+	Parts        []Part        `yaml:"parts,named"`
 	Node         *input.Node   `yaml:"-"`
 
 	seed    int64
+	stream  string   // names its random numbers
+	pieces  []*Table // one for each part
 	classes []class
 }
 
 // Column has a type and one source of values. Hot keys and nulls take their rows first.
+// A struct's field, an array's element, and a map's key and value are columns too.
+// In a table with parts, it has the schema, and its counts are sums over the parts.
 type Column struct {
 	Name         string
 	Type         string       `yaml:"type,required"`
@@ -47,21 +55,44 @@ type Column struct {
 	Min          *string      `yaml:"min"`
 	Max          *string      `yaml:"max"`
 	Bytes        *input.Size  `yaml:"bytes"`
+	Values       *input.Node  `yaml:"values"`
+	CurrentOf    *string      `yaml:"current_of"`
 	Prefix       string       `yaml:"prefix"`
+	Pattern      *string      `yaml:"pattern"`
+	RowsPerKey   float64      `yaml:"rows_per_key"`
+	InParts      *input.Node  `yaml:"in_parts"`
+	Covers       *input.Share `yaml:"covers"`
 	Zipf         float64      `yaml:"zipf"`
 	Hot          []Hot        `yaml:"hot"`
 	Nulls        input.Share  `yaml:"nulls"`
 	Unmatched    input.Share  `yaml:"unmatched"`
 	Compressible input.Share  `yaml:"compressible"`
 	Clustered    bool         `yaml:"clustered"`
+	Fields       []Column     `yaml:"fields,named"`
+	Length       *input.Node  `yaml:"length"`
+	Element      *Column      `yaml:"element"`
+	Key          *Column      `yaml:"key"`
+	Value        *Column      `yaml:"value"`
 	Node         *input.Node  `yaml:"-"`
 
-	// Exact numbers of rows. The tail is those that are neither hot, null nor unmatched.
-	NullCount, UnmatchedCount, TailCount int64
+	// Exact numbers of rows, or inside a nested column, of the fields or entries that are there.
+	// The tail is those that are neither hot, null nor unmatched.
+	Count, NullCount, UnmatchedCount, TailCount int64
+
+	Shape *Shape // of a struct, an array or a map
+
+	stream  uint64
+	byPart  []*Column // this column in each of its table's pieces
+	part    string    // the name of its own part
+	target  *Column   // what References or CurrentOf names
+	length  *Column   // Length, decoded
+	keyOf   *Column   // the map whose key this is
+	pattern *pattern.Pattern
+	ranges  []draw.Range // what InParts gives
 
 	sizedBy  *Column     // the column whose hot keys give this payload other sizes
 	sizeNode *input.Node // the count that decides how many values there are
-	ordinals []uint64    // hotOrdinals, kept for the columns that refer to this one
+	ordinals []uint64    // of its hot keys, kept for the columns that refer to this one
 	domain   domain
 	state    resolution
 }
@@ -78,6 +109,7 @@ type Hot struct {
 	Text  string // the key in one spelling, however it was typed
 	Count int64  // the exact number of rows, whichever way it was given
 
+	listed       bool           // it is one of the column's values, and need not be heavy
 	word         uint64         // the key, unless it is a string
 	sizes        map[string]int // Bytes, by payload column
 	combinedRows int64          // in hot combinations

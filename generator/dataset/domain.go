@@ -1,12 +1,13 @@
 package dataset
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
-	"skewlab/internal/spelling"
+	"skewlab/generator/pattern"
 )
 
 type domainKind int
@@ -27,12 +28,55 @@ type domain struct {
 	size         uint64
 	spare        uint64   // so many of the last ordinals are for unmatched rows
 	holes        []uint64 // ordinals taken by hot keys, ascending
-	inOrder      bool     // a sequence: each ordinal once
+	inOrder      bool     // a sequence: each ordinal once, or rows_per_key times
 	first, step  int64
+	gaps         []gap // ascending
+	origin       int64 // first, or that of the earliest part from which a sequence numbers on
 	prefix       string
+	pattern      *pattern.Pattern
 	low, high    float64
 	bytes        int
 	compressible float64
+}
+
+// gap leaves values out of a reference's domain. From its ordinal on, so many have been skipped in all.
+type gap struct{ ordinal, skipped uint64 }
+
+// offset returns how many steps from first the value of an ordinal lies.
+func (m *domain) offset(ordinal uint64) uint64 {
+	for i := len(m.gaps) - 1; i >= 0; i-- {
+		if ordinal >= m.gaps[i].ordinal {
+			return ordinal + m.gaps[i].skipped
+		}
+	}
+	return ordinal
+}
+
+// ordinalAt undoes offset, for a value that lies in no gap.
+func (m *domain) ordinalAt(offset uint64) (uint64, bool) {
+	ordinal := offset
+	for _, g := range m.gaps {
+		if offset < g.ordinal+g.skipped {
+			return ordinal, ordinal < g.ordinal
+		}
+		ordinal = offset - g.skipped
+	}
+	return ordinal, true
+}
+
+// appendKey appends the string of a code that is numbered.
+func (m *domain) appendKey(text []byte, code uint64) []byte {
+	number := m.first + int64(m.offset(m.ordinal(code)))
+	if m.pattern != nil {
+		return m.pattern.Append(text, number, m.origin)
+	}
+	return appendNumber(append(text, m.prefix...), number)
+}
+
+// spellsLike says whether a number stands for the same value in both domains.
+func (m *domain) spellsLike(other *domain) bool {
+	return m.step == other.step && m.prefix == other.prefix && (m.pattern == nil) == (other.pattern == nil) &&
+		(m.pattern == nil || m.pattern.Text == other.pattern.Text && m.origin == other.origin)
 }
 
 // free is the number of values left for rows that are not hot.
@@ -43,13 +87,20 @@ func (m *domain) randomBytes(size int) int {
 	return size - int(math.Round(float64(size)*m.compressible))
 }
 
+// Patterned says whether the column's strings follow a pattern, its own or that of the column which it refers to.
+func (c *Column) Patterned() bool { return c.domain.pattern != nil }
+
 // LongestString is the most bytes that a string of the column has, hot keys apart.
 func (c *Column) LongestString() int {
 	m := &c.domain
 	if m.kind == payload {
 		return m.bytes
 	}
-	return len(m.prefix) + max(len(strconv.FormatInt(m.first, 10)), len(strconv.FormatInt(m.first+int64(m.size)-1, 10)))
+	if m.pattern != nil {
+		return m.pattern.Longest
+	}
+	last := m.first + int64(m.offset(m.size-1))
+	return len(m.prefix) + max(len(strconv.FormatInt(m.first, 10)), len(strconv.FormatInt(last, 10)))
 }
 
 type resolution int
@@ -61,7 +112,7 @@ const (
 )
 
 // resolve gives c its domain, after that of any column it refers to.
-func (d *Dataset) resolve(c *Column, s *scaler) error {
+func (c *Column) resolve(s *scaler) error {
 	switch c.state {
 	case resolved:
 		return nil
@@ -72,81 +123,44 @@ func (d *Dataset) resolve(c *Column, s *scaler) error {
 		c.state = resolving
 	}
 	var err error
+	var shares *partShares
 	switch {
 	case c.References != nil:
-		err = d.resolveReference(c, s)
+		shares, err = c.resolveReference(s)
 	case c.Bytes != nil:
 		c.domain = domain{kind: payload, size: 1 << 63, bytes: int(*c.Bytes), compressible: float64(c.Compressible)}
 	case c.Min != nil:
 		err = c.resolveRange()
-	case c.Keys == nil && c.Sequence == nil: // a boolean
+	case c.Keys != nil || c.Sequence != nil:
+		err = c.resolveNumbered(s)
+	case c.Type == Boolean && c.Values == nil:
 		c.domain = domain{size: 2, step: 1}
-	default:
-		err = c.resolveNumbered()
+	default: // no row draws a value
+		c.domain.step, _, _ = c.counting()
 	}
 	if err != nil {
 		return err
 	}
 	c.state = resolved
-	return c.reserveHotKeys(s)
-}
-
-func (d *Dataset) resolveReference(c *Column, s *scaler) error {
-	node := c.Node.At("references")
-	var target *Column
-	table, column, _ := strings.Cut(*c.References, ".")
-	if t := d.Table(table); t != nil {
-		target = t.Column(column)
-	}
-	if target == nil {
-		var known []string
-		for _, t := range d.Tables {
-			for i := range t.Columns {
-				if other := &t.Columns[i]; other != c {
-					known = append(known, t.Name+"."+other.Name)
-				}
-			}
-		}
-		return node.Errorf("references: no TABLE.COLUMN is named %q; %s",
-			*c.References, spelling.Suggest(*c.References, known))
-	}
-	if err := d.resolve(target, s); err != nil {
+	if err := cmp.Or(c.checkPatternRoom(s), c.reserveHotKeys(s)); err != nil {
 		return err
 	}
-	switch {
-	case target.TypeName() != c.TypeName():
-		return node.Errorf("%s is %s, but %s is %s; give both one type",
-			c.Name, c.TypeName(), *c.References, target.TypeName())
-	case target.domain.kind != numbered:
-		return node.Errorf("%s has no keys to draw from; give it keys or a sequence", *c.References)
-	}
-	c.domain, c.sizeNode = target.domain, target.sizeNode
-	c.domain.holes, c.domain.inOrder, c.domain.spare = nil, false, 0
-	if c.UnmatchedCount == 0 {
-		return nil
-	}
-	return c.addSpareKeys(target)
+	return cmp.Or(c.placeRanges(shares, s), c.checkMapKey(s))
 }
 
-// addSpareKeys extends a reference past the keys of its target, stepping over the target's hot keys.
-func (c *Column) addSpareKeys(target *Column) error {
-	m := &c.domain
-	end := m.size
-	m.size += uint64(math.Ceil(float64(max(end, 1)) * float64(c.Unmatched)))
-	inside, _ := slices.BinarySearch(target.ordinals, end)
-	hot := append(c.hotOrdinals(), target.ordinals[inside:]...)
-	slices.Sort(hot)
-	for _, ordinal := range slices.Compact(hot) {
-		if ordinal >= end && ordinal < m.size {
-			m.holes = append(m.holes, ordinal)
-			m.size++
-		}
+// checkPatternRoom lets a sequence outgrow its pattern only by as much as --scale has lengthened it.
+func (c *Column) checkPatternRoom(s *scaler) error {
+	if c.pattern == nil {
+		return nil
 	}
-	m.spare = m.size - end - uint64(len(m.holes))
-	step, _, highest := c.counting()
-	if m.size-1 > uint64(highest-m.first/step)*uint64(step/m.step) {
-		return c.Node.At("unmatched").Errorf("%s has no room for unmatched keys above those of %s; use a wider type",
-			c.TypeName(), *c.References)
+	m := &c.domain
+	keys, room := float64(uint64(m.first-m.origin)+m.size), float64(c.pattern.Keys)
+	if c.Sequence != nil && s.factor > 1 {
+		room = math.Ceil((room + 1) * s.factor)
+	}
+	if keys > room {
+		return c.Node.At("pattern").Errorf("%s has %.0f keys, but its pattern gives only %d distinct strings; "+
+			"widen the pattern, or use fewer keys", c.Name, keys, c.pattern.Keys)
 	}
 	return nil
 }
@@ -160,7 +174,7 @@ func (c *Column) resolveRange() error {
 	if err != nil {
 		return err
 	}
-	c.domain = domain{size: high - low + 1, first: int64(low), step: 1, prefix: c.Prefix}
+	c.domain = domain{size: high - low + 1, first: int64(low), origin: int64(low), step: 1, prefix: c.Prefix, pattern: c.pattern}
 	reversed, tooWide := int64(low) > int64(high), high-low > math.MaxInt64
 	if c.floating() {
 		from, to := math.Float64frombits(low), math.Float64frombits(high)
@@ -177,10 +191,10 @@ func (c *Column) resolveRange() error {
 }
 
 // resolveNumbered gives the domain of a column made by keys or by sequence. Timestamps count in seconds.
-func (c *Column) resolveNumbered() error {
+func (c *Column) resolveNumbered(s *scaler) error {
 	m := &c.domain
 	step, lowest, highest := c.counting()
-	*m = domain{step: step, prefix: c.Prefix}
+	*m = domain{step: step, prefix: c.Prefix, pattern: c.pattern}
 	node := c.Node.At("keys")
 	var start int64 // in steps
 	if c.Keys != nil {
@@ -191,7 +205,7 @@ func (c *Column) resolveNumbered() error {
 		start, ok = parseInteger(*c.Sequence)
 		m.first = start * m.step
 		switch {
-		case !ok && c.Type == Timestamp:
+		case !ok && c.timestamp():
 			var err error
 			if m.first, err = parseTimestamp(node); err != nil {
 				return err
@@ -206,25 +220,36 @@ func (c *Column) resolveNumbered() error {
 		case !ok:
 			return node.Errorf("sequence: %q is not a whole number; write the first value, such as 0", *c.Sequence)
 		}
-		// A sequence steps over its hot keys, so each one on its way makes it longer.
+		m.origin = m.first
+		taken, err := c.keysOfEarlierParts(s)
+		if err != nil {
+			return err
+		}
+		start, m.first = start+taken, m.first+taken*m.step
 		m.inOrder, m.size = true, uint64(c.TailCount)
-		for _, ordinal := range c.hotOrdinals() {
+		if c.RowsPerKey > 1 && c.TailCount > 0 {
+			m.size = uint64(max(1, math.Round(float64(c.TailCount)/c.RowsPerKey)))
+		}
+		// A sequence steps over its hot keys, so each one on its way makes it longer.
+		for _, ordinal := range c.ordinalsOf(c.Hot) {
 			if ordinal <= m.size {
 				m.size++
 			}
 		}
 	}
-	if start < lowest || start > highest || (m.size > 0 && m.size-1 > uint64(highest-start)) {
+	// An empty part may start where the one before it has filled the type.
+	outside := (start < lowest || start > highest) && (m.size > 0 || m.first == m.origin)
+	if outside || (m.size > 0 && m.size-1 > uint64(highest-start)) {
 		return node.Errorf("%s: the values of %s do not all fit %s; use fewer, or a wider type",
 			node.Key, c.Name, c.TypeName())
 	}
 	return nil
 }
 
-// hotOrdinals returns the hot keys' ordinals, ascending. Some may lie past the domain's end.
-func (c *Column) hotOrdinals() []uint64 {
+// ordinalsOf returns hot keys' ordinals, ascending. Some may lie past the domain's end.
+func (c *Column) ordinalsOf(hot []Hot) []uint64 {
 	var ordinals []uint64
-	for _, h := range c.Hot {
+	for _, h := range hot {
 		if ordinal, ok := c.ordinalOf(h.Key, h.word); ok {
 			ordinals = append(ordinals, ordinal)
 		}
@@ -238,7 +263,9 @@ func (c *Column) ordinalOf(text string, word uint64) (uint64, bool) {
 	m := &c.domain
 	number, ok := int64(word), true
 	switch {
-	case c.Type == String:
+	case m.pattern != nil:
+		number, ok = m.pattern.Number(text, m.origin)
+	case c.IsText():
 		number, _ = strconv.ParseInt(strings.TrimPrefix(text, m.prefix), 10, 64)
 		ok = text == m.prefix+strconv.FormatInt(number, 10)
 	case c.floating():
@@ -246,7 +273,8 @@ func (c *Column) ordinalOf(text string, word uint64) (uint64, bool) {
 		number, ok = int64(f), f == math.Trunc(f) && math.Abs(f) <= continuousSteps
 	}
 	offset := uint64(number - m.first)
-	return offset / uint64(m.step), ok && number >= m.first && offset%uint64(m.step) == 0
+	ordinal, inside := m.ordinalAt(offset / uint64(m.step))
+	return ordinal, ok && inside && number >= m.first && offset%uint64(m.step) == 0
 }
 
 // reserveHotKeys makes sure that no other row can draw a hot key, and that some value is left.
@@ -255,7 +283,7 @@ func (c *Column) reserveHotKeys(s *scaler) error {
 	exhausted := false
 	switch m.kind {
 	case numbered:
-		c.ordinals = c.hotOrdinals()
+		c.ordinals = c.ordinalsOf(c.Hot)
 		for _, ordinal := range c.ordinals {
 			if ordinal < m.size {
 				m.holes = append(m.holes, ordinal)

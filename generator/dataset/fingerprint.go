@@ -14,19 +14,46 @@ const DataVersion = 2
 // 1000k) does not change it. Stored manifests hold it, so the text that is hashed must stay as it is, to the letter.
 func (d *Dataset) Fingerprint() string {
 	text := fmt.Appendf(nil, "version %d seed %d\n", DataVersion, d.Seed)
-	for _, t := range d.Tables {
-		text = fmt.Appendf(text, "table %q %d %s %q %d %d %d %v %s\n", t.Name, t.Rows, classesText(t.classes),
-			t.PartitionBy, orZero(t.Files), orZero(t.FileSize), orZero(t.RowGroupSize), t.Uneven, t.Codec)
-		for _, c := range t.Columns {
-			text = fmt.Appendf(text, "column %q %s %s %v %d %d %v\n",
-				c.Name, c.TypeName(), domainText(c.domain), c.Zipf, c.NullCount, c.UnmatchedCount, c.Clustered)
-			for _, h := range c.Hot {
-				text = fmt.Appendf(text, "hot %q %d %#v\n", h.Text, h.Count, h.sizes)
+	for i := range d.Tables {
+		t := &d.Tables[i]
+		if t.Format != Parquet {
+			text = fmt.Appendf(text, "format %s\n", t.Format)
+		}
+		for j, p := range t.Pieces() {
+			if p != t {
+				text = fmt.Appendf(text, "part %q\n", t.Parts[j].Name)
+			}
+			text = fmt.Appendf(text, "table %q %d %s %q %d %d %d %v %s\n", p.Name, p.Rows, classesText(p.classes),
+				p.PartitionBy, orZero(p.Files), orZero(p.FileSize), orZero(p.RowGroupSize), p.Uneven, p.Codec)
+			for _, c := range everyColumn(p) {
+				text = c.appendFingerprint(text)
 			}
 		}
 	}
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:16])
+}
+
+func (c *Column) appendFingerprint(text []byte) []byte {
+	text = fmt.Appendf(text, "column %q %s %s %v %d %d %v\n",
+		c.Name, c.TypeName(), domainText(c.domain), c.Zipf, c.NullCount, c.UnmatchedCount, c.Clustered)
+	for _, h := range c.Hot {
+		text = fmt.Appendf(text, "hot %q %d %#v\n", h.Text, h.Count, h.sizes)
+	}
+	// What follows is there only if it is used, so that the text of any other file is as stored manifests have it.
+	if p := c.domain.pattern; p != nil {
+		text = fmt.Appendf(text, "pattern %q from %d\n", p.Text, c.domain.origin)
+	}
+	if c.domain.gaps != nil || c.ranges != nil {
+		text = fmt.Appendf(text, "gaps %d ranges %d\n", c.domain.gaps, c.ranges)
+	}
+	if c.CurrentOf != nil {
+		text = fmt.Appendf(text, "current of %q\n", *c.CurrentOf)
+	}
+	if s := c.Shape; s != nil {
+		text = fmt.Appendf(text, "lengths %d %d %v\n", s.Lengths, s.Draws.Exact, s.Draws.Clustered)
+	}
+	return text
 }
 
 func classesText(classes []class) string {

@@ -19,7 +19,7 @@ type JoinEstimate struct {
 
 // JoinRows estimates a join without making the data. It is zero if a column is unknown.
 func JoinRows(left *Table, leftKey []string, right *Table, rightKey []string) JoinEstimate {
-	l, r := left.keyModel(leftKey), right.keyModel(rightKey)
+	l, r := left.keyModels(leftKey), right.keyModels(rightKey)
 	if l == nil || r == nil || len(leftKey) != len(rightKey) {
 		return JoinEstimate{}
 	}
@@ -48,44 +48,50 @@ type joinSide struct {
 }
 
 // probe estimates how this table's rows match the other's. self says that both are one table, joined on one key.
-func (m *keyModel) probe(other *keyModel, self bool) (p joinSide) {
-	const listed = 5000
-	// matches returns the other side's rows for a row with this key, and the odds that it has none.
-	matches := func(codes []uint64) (rows, none float64, exact bool) {
-		theirs, ok := m.translate(codes, other)
-		switch {
-		case self && !m.hasNull(codes):
-			rows = m.rows(codes)
-			if !m.exact(codes) && !m.unique(codes) {
-				rows++ // the row itself
+func (models keyModels) probe(others keyModels, self bool) (p joinSide) {
+	var theirs []tableKey
+	for _, other := range others {
+		for _, k := range other.likeliest(other.listed(), false) {
+			theirs = append(theirs, tableKey{weightedKey: k, model: other})
+		}
+	}
+	var most float64
+	for i, m := range models {
+		var itself *keyModel
+		if self {
+			itself = others[i]
+		}
+		keys := m.likeliest(m.listed(), false)
+		for _, k := range theirs {
+			if codes, ok := k.model.translate(k.codes, m); ok && !m.hasNull(codes) {
+				keys = append(keys, weightedKey{codes, m.rows(codes)})
 			}
-			return max(rows, 1), 0, m.exact(codes)
-		case !ok:
-			return 0, 1, true
 		}
-		rows = other.rows(theirs)
-		exact = other.exact(theirs)
-		if exact || other.unique(theirs) {
-			return rows, max(0, 1-rows), exact || len(codes) == 1
+		if top := m.probe(&p, keys, others, itself); top.codes != nil {
+			rows, _, exact := m.matches(top.codes, others, itself)
+			if k := models.total(m, top); k.rows*rows > most {
+				most = k.rows * rows
+				k.rows, k.exact = max(most, 1), k.exact && exact
+				p.top = k.count()
+			}
 		}
-		return rows, math.Exp(-rows), false
 	}
+	return p
+}
 
-	keys := m.likeliest(listed, false)
-	for _, k := range other.likeliest(listed, false) {
-		if codes, ok := other.translate(k.codes, m); ok {
-			keys = append(keys, weightedKey{codes, m.rows(codes)})
-		}
-	}
+// listed is how many of the piece's keys a join counts one by one.
+func (m *keyModel) listed() int { return max(200, int(5000*m.weight)) }
+
+// probe adds one piece's rows to p: those of keys, and the rest by a sample. It returns the key with the most output.
+func (m *keyModel) probe(p *joinSide, keys []weightedKey, others keyModels, itself *keyModel) (top weightedKey) {
 	counted := map[string]bool{}
 	rest, most := float64(m.table.Rows), 0.0
 	add := func(k weightedKey, weight float64) (hit bool) {
-		rows, none, exact := matches(k.codes)
+		rows, none, _ := m.matches(k.codes, others, itself)
 		p.matched += weight * rows
 		p.unmatched += weight * none
 		if output := k.rows * rows; output > most {
-			most, p.top = output, m.count(weightedKey{k.codes, max(output, 1)})
-			p.top.Exact = p.top.Exact && exact
+			most, top = output, k
 		}
 		return rows > 0
 	}
@@ -100,10 +106,42 @@ func (m *keyModel) probe(other *keyModel, self bool) (p joinSide) {
 	for _, codes := range sample {
 		hit := add(weightedKey{codes, m.rows(codes)}, max(rest, 0)/float64(len(sample)))
 		if hit {
-			p.hits += 1 / float64(len(sample))
+			p.hits += m.weight / float64(len(sample))
 		}
 	}
-	return p
+	return top
+}
+
+// matches returns the other side's rows for a row with this key, and the odds that it has none.
+// In a join of a table with itself, itself is this piece among the others.
+func (m *keyModel) matches(codes []uint64, others keyModels, itself *keyModel) (sum, none float64, exact bool) {
+	none, exact = 1, true
+	if m.hasNull(codes) {
+		return 0, none, exact
+	}
+	for _, other := range others {
+		if other == itself {
+			rows := m.rows(codes)
+			if !m.exact(codes) && !m.inOrder(codes) {
+				rows++ // the row itself
+			}
+			sum, none, exact = sum+max(rows, 1), 0, exact && m.exact(codes)
+			continue
+		}
+		theirs, ok := m.translate(codes, other)
+		if !ok {
+			continue
+		}
+		rows := other.rows(theirs)
+		sum += rows
+		if known := other.exact(theirs); known || other.inOrder(theirs) {
+			none *= max(0, 1-rows)
+			exact = exact && (known || len(codes) == 1 && other.columns[0].Draws.Tail == 0)
+		} else {
+			none, exact = none*math.Exp(-rows), false
+		}
+	}
+	return sum, none, exact
 }
 
 func (m *keyModel) hasNull(codes []uint64) bool {
@@ -115,8 +153,8 @@ func (m *keyModel) hasNull(codes []uint64) bool {
 	return false
 }
 
-// unique says whether part of the key comes from a sequence, so that one row at most holds it.
-func (m *keyModel) unique(codes []uint64) bool {
+// inOrder says whether part of the key comes from a sequence, so that its rows are not left to chance.
+func (m *keyModel) inOrder(codes []uint64) bool {
 	for c, code := range codes {
 		if d := &m.columns[c].Draws; d.InOrder && code < d.Free {
 			return true
@@ -125,10 +163,14 @@ func (m *keyModel) unique(codes []uint64) bool {
 	return false
 }
 
-// translate returns the other table's codes for a key, if it can match there.
+// translate returns the other piece's codes for a key, if it can occur there.
 func (m *keyModel) translate(codes []uint64, other *keyModel) ([]uint64, bool) {
-	theirs, ok := make([]uint64, len(codes)), !m.hasNull(codes)
+	theirs, ok := make([]uint64, len(codes)), true
 	for c := 0; ok && c < len(codes); c++ {
+		if codes[c] == m.columns[c].NullCode() {
+			theirs[c] = other.columns[c].NullCode()
+			continue
+		}
 		theirs[c], ok = m.columns[c].sameCode(codes[c], other.columns[c])
 		if !ok {
 			theirs[c], ok = other.code(c, m.columns[c].text(codes[c]))
@@ -141,22 +183,24 @@ func (m *keyModel) translate(codes []uint64, other *keyModel) ([]uint64, bool) {
 func (s *Source) sameCode(code uint64, other *Source) (uint64, bool) {
 	a, b := &s.domain, &other.domain
 	alike := a.kind == numbered && b.kind == numbered && s.Type == other.Type && s.Scale == other.Scale &&
-		a.first == b.first && a.step == b.step && a.prefix == b.prefix
+		a.first == b.first && a.spellsLike(b)
 	if !alike || code >= s.Draws.Free {
 		return 0, false
 	}
-	return b.code(a.ordinal(code))
+	ordinal, inside := b.ordinalAt(a.offset(a.ordinal(code)))
+	code, free := b.code(ordinal)
+	return code, inside && free
 }
 
 // sample returns the keys of short stretches of rows, spread evenly through the table.
 func (m *keyModel) sample() [][]uint64 {
-	const stretches, stretchRows = 128, 128
-	width := len(m.columns)
+	const stretchRows = 128
+	stretches, width := max(16, int(128*m.weight)), len(m.columns)
 	keys, room := make([][]uint64, 0, stretches*stretchRows), make([]uint64, stretches*stretchRows*width)
 	cursors := make([]draw.Cursor, len(m.columns))
 	var codes [stretchRows]uint64
 	for i := range int64(stretches) {
-		part := Span{0, int64(m.table.Rows)}.Part(i, stretches)
+		part := Span{0, int64(m.table.Rows)}.Part(i, int64(stretches))
 		n := min(part.Rows(), stretchRows)
 		for range n {
 			keys, room = append(keys, room[:width:width]), room[width:]

@@ -3,9 +3,9 @@ package dataset
 import (
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"skewlab/internal/input"
 )
@@ -22,16 +22,16 @@ type KeyCount struct {
 // HeavyKeys returns up to most keys that are clearly heavier than the typical one, heaviest first.
 // It returns none if a column is unknown.
 func (t *Table) HeavyKeys(columns []string, most int) []KeyCount {
-	m := t.keyModel(columns)
-	if m == nil || most <= 0 {
+	models := t.keyModels(columns)
+	if models == nil || most <= 0 {
 		return nil
 	}
-	typical := m.typicalRows()
+	typical := models.typicalRows()
 	var heavy []KeyCount
-	for _, k := range m.likeliest(min(most, maxListedKeys), true) {
+	for _, k := range models.likeliest(min(most, maxListedKeys)) {
 		// Three standard deviations more, so that a key which is merely lucky is not listed.
 		if k.rows > 2*typical+3*math.Sqrt(typical) && len(heavy) < most {
-			heavy = append(heavy, m.count(k))
+			heavy = append(heavy, k.count())
 		}
 	}
 	return heavy
@@ -39,16 +39,16 @@ func (t *Table) HeavyKeys(columns []string, most int) []KeyCount {
 
 // TypicalRows returns about how many rows the median key has, or 0 if a column is unknown.
 func (t *Table) TypicalRows(columns []string) int64 {
-	if m := t.keyModel(columns); m != nil {
-		return int64(math.Round(min(m.typicalRows(), math.MaxInt64/2)))
+	if models := t.keyModels(columns); models != nil {
+		return int64(math.Round(min(models.typicalRows(), math.MaxInt64/2)))
 	}
 	return 0
 }
 
 // TopShare returns the share of the rows that a column's commonest value has, null included.
-// It is 0 where values never repeat.
+// It is 0 where values never repeat, and for a nested column.
 func (t *Table) TopShare(column string) float64 {
-	if top := t.keyModel([]string{column}).likeliest(1, true); len(top) > 0 {
+	if top := t.keyModels([]string{column}).likeliest(1); len(top) > 0 {
 		return top[0].rows / float64(t.Rows)
 	}
 	return 0
@@ -56,10 +56,85 @@ func (t *Table) TopShare(column string) float64 {
 
 const maxListedKeys = 500_000
 
-// keyModel knows how many rows hold any key of some columns, without making the rows.
+// keyModels has a model for each of a table's pieces. Each has codes of its own, so a key is translated between them.
+type keyModels []*keyModel
+
+// tableKey is a key in the codes of one piece, with its rows in the whole table.
+type tableKey struct {
+	weightedKey
+	model *keyModel
+	exact bool
+}
+
+// keyModels is nil if a column is unknown or nested.
+func (t *Table) keyModels(columns []string) (models keyModels) {
+	unknown := func(name string) bool { return t.Column(name) == nil || t.Column(name).Nested() }
+	if len(columns) == 0 || slices.ContainsFunc(columns, unknown) {
+		return nil
+	}
+	for _, piece := range t.FilledPieces() {
+		m := piece.keyModel(columns)
+		m.weight = float64(max(piece.Rows, 1)) / float64(max(t.Rows, 1))
+		models = append(models, m)
+	}
+	return models
+}
+
+// total adds the rows that the other pieces have of m's key.
+func (models keyModels) total(m *keyModel, k weightedKey) tableKey {
+	sum := tableKey{k, m, m.exact(k.codes)}
+	for _, other := range models {
+		if other == m {
+			continue
+		}
+		if codes, ok := m.translate(k.codes, other); ok {
+			rows := other.rows(codes)
+			sum.rows, sum.exact = sum.rows+rows, sum.exact && (rows == 0 || other.exact(codes))
+		}
+	}
+	return sum
+}
+
+// likeliest returns up to most keys, heaviest first.
+func (models keyModels) likeliest(most int) []tableKey {
+	var keys []tableKey
+	seen := map[string]bool{}
+	listed := most
+	if len(models) > 1 {
+		listed += 20 // the table's heaviest key may lead in no piece
+	}
+	for _, m := range models {
+		for _, k := range m.likeliest(listed, true) {
+			count := tableKey{weightedKey: k, model: m}.count()
+			if id := fmt.Sprintf("%q %v", count.Values, count.Nulls); len(models) == 1 || !seen[id] {
+				seen[id], keys = true, append(keys, models.total(m, k))
+			}
+		}
+	}
+	slices.SortStableFunc(keys, func(a, b tableKey) int { return cmp.Compare(b.rows, a.rows) })
+	return keys[:min(len(keys), most)]
+}
+
+// typicalRows is the rows of the median key of the piece that has the most keys.
+func (models keyModels) typicalRows() float64 {
+	var typical, most float64
+	for _, m := range models {
+		k := m.median()
+		if keys := float64(m.table.Rows) / max(k.rows, 1); keys >= most {
+			most, typical = keys, k.rows
+			if k.rows > 0 {
+				typical = models.total(m, k).rows
+			}
+		}
+	}
+	return max(typical, 1)
+}
+
+// keyModel knows how many rows of a piece hold any key of some columns, without making the rows.
 // Inside a class, and in the rows outside all classes, columns are independent.
 type keyModel struct {
 	table   *Table
+	weight  float64 // its share of the whole table's rows
 	columns []*Source
 	parts   []keyPart
 	drawn   []float64           // for each column, the rows to which no class gives a value
@@ -79,9 +154,6 @@ type weightedKey struct {
 }
 
 func (t *Table) keyModel(columns []string) *keyModel {
-	if len(columns) == 0 || slices.ContainsFunc(columns, func(name string) bool { return t.Column(name) == nil }) {
-		return nil
-	}
 	m := &keyModel{table: t}
 	m.columns, _ = t.Sources(columns)
 	for _, s := range m.columns {
@@ -116,6 +188,16 @@ func (s *Source) drawnRows(code uint64) float64 {
 		return float64(d.Exact[code-d.Free])
 	case code >= d.Free-d.Spare:
 		return float64(d.Unmatched) / float64(d.Spare)
+	case s.CurrentOf != nil:
+		return float64([]int64{s.Count - s.current, s.current}[code])
+	case d.Ranges != nil:
+		var rows float64
+		for _, r := range d.Ranges {
+			if code >= r.First && code < r.End {
+				rows += float64(r.Rows) / float64(r.End-r.First)
+			}
+		}
+		return rows
 	case d.Zipf != nil:
 		return float64(s.TailCount) * d.Zipf.Share(code)
 	}
@@ -158,9 +240,9 @@ func (m *keyModel) exact(codes []uint64) bool {
 	})
 }
 
-// typicalRows is the rows of a key made of each column's median value.
-func (m *keyModel) typicalRows() float64 {
-	rows := float64(m.table.Rows)
+// median is the key made of each column's median value.
+func (m *keyModel) median() weightedKey {
+	k := weightedKey{rows: float64(m.table.Rows)}
 	for c, s := range m.columns {
 		code := (s.Draws.Free - s.Draws.Spare) / 2
 		if s.Draws.Free <= uint64(len(s.Hot))+1 {
@@ -168,9 +250,9 @@ func (m *keyModel) typicalRows() float64 {
 				code = all[len(all)/2].codes[0]
 			}
 		}
-		rows *= m.share(c, code)
+		k.codes, k.rows = append(k.codes, code), k.rows*m.share(c, code)
 	}
-	return max(rows, 1)
+	return k
 }
 
 func heaviest(keys []weightedKey, most int) []weightedKey {
@@ -194,6 +276,17 @@ func (m *keyModel) values(column, most int, fill bool) []weightedKey {
 	add(d.Free, uint64(len(d.Exact)))
 	switch {
 	case s.domain.kind != numbered:
+	case d.Ranges != nil && d.Free > limit:
+		var next uint64 // ranges ascend, and may overlap
+		for _, r := range d.Ranges {
+			if first := max(r.First, next); first < r.End && (fill || r.End-r.First <= limit) {
+				next = min(r.End, first+limit)
+				add(first, next-first)
+			}
+		}
+		if fill {
+			add(d.Free-d.Spare, min(d.Spare, limit))
+		}
 	case fill || d.Free <= limit:
 		add(0, min(d.Free-d.Spare, limit))
 		add(d.Free-d.Spare, min(d.Spare, limit))
@@ -249,8 +342,9 @@ func keyID(codes []uint64) string {
 	return string(id)
 }
 
-func (m *keyModel) count(k weightedKey) KeyCount {
-	count := KeyCount{Values: make([]string, len(k.codes)), Rows: math.MaxInt64, Exact: m.exact(k.codes)}
+func (k tableKey) count() KeyCount {
+	m := k.model
+	count := KeyCount{Values: make([]string, len(k.codes)), Rows: math.MaxInt64, Exact: k.exact}
 	if k.rows < math.MaxInt64 {
 		count.Rows = int64(math.Round(k.rows))
 	}
@@ -275,8 +369,8 @@ func (s *Source) text(code uint64) string {
 		return s.Hot[code-s.Draws.Free].Text
 	case m.kind == payload:
 		return string(m.appendPayload(nil, code, min(m.bytes, 64))) // enough to tell it from any other
-	case s.Type == String:
-		return m.prefix + strconv.FormatInt(m.first+int64(m.ordinal(code)), 10)
+	case s.IsText():
+		return string(m.appendKey(nil, code))
 	}
 	var word [1]uint64
 	s.FillWords(word[:], []uint64{code})
@@ -287,7 +381,7 @@ func (s *Source) text(code uint64) string {
 func (m *keyModel) code(column int, text string) (uint64, bool) {
 	s := m.columns[column]
 	var word uint64
-	if s.Type != String {
+	if !s.IsText() {
 		var err error
 		if word, err = s.parseWord(&input.Node{Text: text}); err != nil {
 			return 0, false

@@ -45,7 +45,7 @@ func (c *Column) parseWord(node *input.Node) (uint64, error) {
 		}
 		micros, err := parseTimestamp(node)
 		return uint64(micros / microsPerSecond / secondsPerDay), err
-	case Timestamp:
+	case Timestamp, TimestampNTZ:
 		micros, err := parseTimestamp(node)
 		return uint64(micros), err
 	case Float, Double:
@@ -65,11 +65,12 @@ func (c *Column) parseWord(node *input.Node) (uint64, error) {
 		return math.Float64bits(f), nil
 	}
 	n, ok := parseInteger(node.Text)
+	_, lowest, highest := c.counting()
 	switch {
 	case !ok:
 		return 0, node.Errorf("%s: %q is not a whole number that fits int64", node.Key, node.Text)
-	case c.Type == Int32 && n != int64(int32(n)):
-		return 0, node.Errorf("%s: %s does not fit int32; write type: int64", node.Key, node.Text)
+	case n < lowest || n > highest:
+		return 0, node.Errorf("%s: %s does not fit %s; write type: int64", node.Key, node.Text, c.Type)
 	}
 	return uint64(n), nil
 }
@@ -143,6 +144,8 @@ func (c *Column) wordText(word uint64) string {
 		return time.Unix(int64(word)*secondsPerDay, 0).UTC().Format(time.DateOnly)
 	case Timestamp:
 		return time.UnixMicro(int64(word)).UTC().Format(time.RFC3339Nano)
+	case TimestampNTZ:
+		return time.UnixMicro(int64(word)).UTC().Format("2006-01-02T15:04:05.999999")
 	}
 	return strconv.FormatInt(int64(word), 10)
 }

@@ -9,13 +9,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
+	"skewlab/generator/draw"
+	"skewlab/generator/pattern"
 	"skewlab/internal/input"
 )
 
 // MaxRows is the most rows that a table can have.
 const MaxRows = 1e12
+
+// ManifestName is the file that lies beside the tables' folders.
+const ManifestName = "manifest.json"
+
+// Parquet is the format of every table that names no other.
+const Parquet = "parquet"
 
 const (
 	maxKeys         = 1e15 // whole numbers up to here are exact as doubles
@@ -28,12 +34,16 @@ const (
 )
 
 // A table names a folder and a view. Spark skips folders that start with _ or a dot.
-var tableName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]{0,127}$`)
+var tableName = regexp.MustCompile(`^[A-Za-z]\w{0,127}(\.[A-Za-z]\w{0,127})?$`)
 
 // CheckName refuses a name that no table can have. The error points to node, which may be nil.
 func CheckName(name string, node *input.Node) error {
-	if !tableName.MatchString(name) {
-		return node.Errorf("%q cannot name a table; use up to 128 letters, digits and _, starting with a letter", name)
+	if !tableName.MatchString(name) || len(name) > maxFolderBytes {
+		return node.Errorf("%q cannot name a table; use up to 128 letters, digits and _, starting with a letter, "+
+			"or two such names as database.table", name)
+	}
+	if strings.EqualFold(name, ManifestName) {
+		return node.Errorf("%q cannot name a table, since a dataset's folder has a file of that name; rename it", name)
 	}
 	return nil
 }
@@ -79,7 +89,7 @@ func (s *scaler) parseOnce(node *input.Node) (*Dataset, error) {
 	seen := map[string]bool{}
 	for i := range d.Tables {
 		t := &d.Tables[i]
-		t.seed, t.Codec = d.Seed, cmp.Or(t.Codec, d.Codec)
+		t.seed, t.stream, t.Codec, t.Format = d.Seed, t.Name, cmp.Or(t.Codec, d.Codec), cmp.Or(t.Format, Parquet)
 		if err := CheckName(t.Name, t.Node); err != nil {
 			return nil, err
 		}
@@ -90,11 +100,14 @@ func (s *scaler) parseOnce(node *input.Node) (*Dataset, error) {
 			return nil, err
 		}
 	}
+	if err := d.findTargets(); err != nil {
+		return nil, err
+	}
 	for i := range d.Tables {
 		t := &d.Tables[i]
-		for j := range t.Columns {
+		for _, c := range everyColumn(t.Pieces()...) {
 			// Once a retry is due, go on, so that one retry adds keys to every column that lacks them.
-			if err := d.resolve(&t.Columns[j], s); err != nil && !s.raised {
+			if err := c.resolve(s); err != nil && !s.raised {
 				return nil, err
 			}
 		}
@@ -104,6 +117,7 @@ func (s *scaler) parseOnce(node *input.Node) (*Dataset, error) {
 		if err := t.checkLayout(); err != nil {
 			return nil, err
 		}
+		t.sumParts()
 	}
 	return d, nil
 }
@@ -117,48 +131,76 @@ func claimName(seen map[string]bool, name string, node *input.Node) error {
 }
 
 func (t *Table) check(s *scaler) error {
+	written := t.Rows
 	if err := s.scale(&t.Rows, MaxRows, t.Node.At("rows")); err != nil {
 		return err
 	}
-	if n := len(t.Columns); n == 0 || n > maxColumns {
+	if t.Format != Parquet && t.Rows > 0 {
+		return t.Node.At("format").Errorf("rows are written only as Parquet; remove format, or write rows: 0")
+	}
+	if err := t.checkSchema(); err != nil {
+		return err
+	}
+	if err := t.makePieces(int64(written)); err != nil {
+		return err
+	}
+	for i, piece := range t.Pieces() {
+		err := piece.prepare(s)
+		if refusal, ok := errors.AsType[*input.Error](err); ok && piece != t {
+			refusal.Message = fmt.Sprintf("in part %s, %s", t.Parts[i].Name, refusal.Message)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Table) checkSchema() error {
+	if err := checkNamed(t.Columns, 0); err != nil {
+		return err
+	}
+	var n int
+	for _, c := range everyColumn(t) {
+		if !c.Nested() {
+			n++
+		}
+	}
+	if n == 0 || n > maxColumns {
 		return t.Node.At("columns").Errorf("%s has %d columns; give it from 1 to %d", t.Name, n, maxColumns)
 	}
+	return nil
+}
+
+// checkNamed checks the names and types of a table's columns, or of a struct's fields.
+func checkNamed(columns []Column, depth int) error {
 	seen := map[string]bool{}
-	for i := range t.Columns {
-		c := &t.Columns[i]
+	for i := range columns {
+		c := &columns[i]
 		if c.Name == "" || len(c.Name) > maxNameBytes {
 			return c.Node.Errorf("a column's name takes from 1 to %d bytes", maxNameBytes)
 		}
 		if err := claimName(seen, c.Name, c.Node); err != nil {
 			return err
 		}
-		if err := c.parseType(); err != nil {
+		if err := c.checkType(depth); err != nil {
 			return err
 		}
-		if err := c.checkSource(); err != nil {
-			return err
-		}
-		if c.Sequence != nil {
-			c.sizeNode = t.Node.At("rows")
-		}
-		if c.Keys != nil && c.Type != Boolean {
-			c.sizeNode = c.Node.At("keys")
-			if err := s.scale(c.Keys, maxKeys, c.Node.At("keys")); err != nil {
-				return err
-			}
-		}
-		if err := c.parseHotKeys(); err != nil {
-			return err
-		}
-		if err := c.countRows(int64(t.Rows), s.factor); err != nil {
+	}
+	return nil
+}
+
+// prepare checks the sources of a table that has no parts, and gives out its rows.
+func (t *Table) prepare(s *scaler) error {
+	for i := range t.Columns {
+		if err := t.prepareColumn(&t.Columns[i], t.Columns[i].Name, int64(t.Rows), s); err != nil {
 			return err
 		}
 	}
 	if err := t.placeCombinations(); err != nil {
 		return err
 	}
-	for i := range t.Columns {
-		c := &t.Columns[i]
+	for _, c := range everyColumn(t) {
 		if c.Clustered && len(c.Hot) == 0 && c.Nulls == 0 {
 			return c.Node.At("clustered").Errorf("clustered gathers hot keys and nulls, but %s has neither; "+
 				"add some or remove it", c.Name)
@@ -168,13 +210,91 @@ func (t *Table) check(s *scaler) error {
 				return err
 			}
 		}
+		if err := t.findVersionedKey(c); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// prepareColumn takes the number of values that c has, and a path that no other column of the table has.
+func (t *Table) prepareColumn(c *Column, path string, count int64, s *scaler) error {
+	c.Count, c.stream = count, draw.Stream(t.seed, t.stream, path)
+	if c.Nested() {
+		return t.prepareNested(c, path, s)
+	}
+	if err := c.checkSource(); err != nil {
+		return err
+	}
+	if err := c.compilePattern(s); err != nil {
+		return err
+	}
+	if c.Sequence != nil {
+		c.sizeNode = t.Node.At("rows")
+	}
+	if c.Keys != nil && c.Type != Boolean {
+		c.sizeNode = c.Node.At("keys")
+		written := *c.Keys
+		if err := s.scale(c.Keys, maxKeys, c.sizeNode); err != nil {
+			return err
+		}
+		*c.Keys = min(*c.Keys, max(written, c.mostKeys()))
+	}
+	if err := c.parseHotKeys(); err != nil {
+		return err
+	}
+	if err := c.countRows(s.factor); err != nil {
+		return err
+	}
+	if c.Values != nil {
+		return c.listValues()
+	}
+	if len(c.sources()) == 0 && c.Type != Boolean && c.TailCount > 0 {
+		return c.Node.Errorf("%s has no source of values; add one of sequence, keys, references, min and max, values, or bytes", c.Name)
+	}
+	return nil
+}
+
+// mostKeys is where --scale stops adding keys: the type or the pattern has room for no more.
+func (c *Column) mostKeys() input.Count {
+	if c.pattern != nil {
+		return input.Count(c.pattern.Keys)
+	}
+	_, _, highest := c.counting()
+	return input.Count(min(highest, maxKeys) + 1)
+}
+
+func (c *Column) compilePattern(s *scaler) (err error) {
+	if c.Pattern == nil {
+		return nil
+	}
+	if c.pattern = s.patterns[*c.Pattern]; c.pattern == nil {
+		if c.pattern, err = pattern.Compile(*c.Pattern); err != nil {
+			return c.Node.At("pattern").Errorf("pattern: %v", err)
+		}
+		s.patterns[*c.Pattern] = c.pattern
+	}
+	return nil
+}
+
+// PatternExamples returns up to n distinct strings of a pattern, spread over all that it has, and the number of those.
+func PatternExamples(text string, n int) (examples []string, room float64, err error) {
+	p, err := pattern.Compile(text)
+	if err != nil {
+		return nil, 0, input.Errorf("pattern: %v", err)
+	}
+	for key := range min(int64(n), int64(p.Keys)) {
+		examples = append(examples, string(p.Append(nil, key, 0)))
+	}
+	return examples, p.Room, nil
 }
 
 func (t *Table) parseHotSizes(c *Column, h *Hot) error {
 	if h.Bytes == nil {
 		return nil
+	}
+	if t.Column(c.Name) != c {
+		return h.Bytes.Errorf("a hot key inside a nested column cannot set the size of another; remove its bytes")
 	}
 	if h.Bytes.Kind != input.Map {
 		return h.Bytes.Errorf("a hot key's bytes names payload columns, as in bytes: {payload: 4k}")
@@ -205,132 +325,56 @@ func (t *Table) parseHotSizes(c *Column, h *Hot) error {
 	return nil
 }
 
+// given returns those of the keys that the file gives the column.
+func (c *Column) given(keys ...string) []string {
+	return slices.DeleteFunc(keys, func(key string) bool { return c.Node.Get(key) == nil })
+}
+
+func (c *Column) sources() []string {
+	return c.given("sequence", "keys", "references", "min", "bytes", "values", "current_of")
+}
+
 func (c *Column) checkSource() error {
-	var sources []string
-	for _, key := range []string{"sequence", "keys", "references", "min", "bytes"} {
-		if c.Node.Get(key) != nil {
-			sources = append(sources, key)
-		}
-	}
-	at := c.Node.At
+	sources, at := c.sources(), c.Node.At
+	numberedText := c.IsText() && (c.Sequence != nil || c.Keys != nil || c.Min != nil)
+	ofReference := c.given("unmatched", "in_parts", "covers")
 	switch {
 	case (c.Min == nil) != (c.Max == nil):
 		return c.Node.Errorf("%s needs both min and max", c.Name)
-	case len(sources) == 0 && c.Type != Boolean:
-		return c.Node.Errorf("%s has no source of values; add one of sequence, keys, references, min and max, or bytes",
-			c.Name)
 	case len(sources) > 1:
 		return at(sources[1]).Errorf("%s has both %s and %s; keep one source of values", c.Name, sources[0], sources[1])
 	case c.Keys != nil && *c.Keys == 0:
 		return at("keys").Errorf("keys must be 1 or more")
-	case c.Bytes != nil && c.Type != String:
+	case c.Bytes != nil && !c.IsText():
 		return at("bytes").Errorf("bytes makes strings, but %s is %s; write type: string", c.Name, c.Type)
 	case c.Bytes != nil && *c.Bytes > maxPayloadBytes:
 		return at("bytes").Errorf("bytes is over the limit of 16m for one value")
-	case c.Prefix != "" && (c.Type != String || c.Bytes != nil || c.References != nil):
+	case c.Pattern != nil && !numberedText:
+		return at("pattern").Errorf("pattern goes only with a string made by sequence, keys, or min and max; add one, or remove it")
+	case c.Pattern != nil && c.Prefix != "":
+		return at("prefix").Errorf("%s has both pattern and prefix; write the prefix in the pattern", c.Name)
+	case c.Prefix != "" && !numberedText:
 		return at("prefix").Errorf("prefix goes only with a string made by sequence, keys, or min and max; remove it")
 	case len(c.Prefix) > maxPrefixBytes:
 		return at("prefix").Errorf("prefix is over the limit of %d bytes", maxPrefixBytes)
 	case c.Node.Get("zipf") != nil && c.Keys == nil && c.References == nil:
 		return at("zipf").Errorf("zipf goes only with keys or references; remove it")
-	case c.Node.Get("unmatched") != nil && c.References == nil:
-		return at("unmatched").Errorf("unmatched goes only with references; remove it")
+	case len(ofReference) > 0 && c.References == nil:
+		return at(ofReference[0]).Errorf("%s goes only with references; remove it", ofReference[0])
+	case c.InParts != nil && c.Zipf > 0:
+		return at("zipf").Errorf("%s has both in_parts and zipf; remove one, and use hot for its heavy keys", c.Name)
+	case c.Node.Get("rows_per_key") != nil && c.Sequence == nil:
+		return at("rows_per_key").Errorf("rows_per_key goes only with sequence; remove it")
+	case c.Node.Get("rows_per_key") != nil && c.RowsPerKey < 1:
+		return at("rows_per_key").Errorf("rows_per_key must be 1 or more, such as 3.15")
+	case c.Values != nil && len(c.Hot) > 0:
+		return at("hot").Errorf("%s has both values and hot; give the shares in values, as in {a: 60%%, b: 40%%}", c.Name)
+	case c.CurrentOf != nil && (c.Type != Boolean || len(c.given("hot", "nulls")) > 0):
+		return at("current_of").Errorf("current_of makes a boolean with no hot keys or nulls; write type: boolean, and no options")
 	case c.Node.Get("compressible") != nil && c.Bytes == nil:
 		return at("compressible").Errorf("compressible goes only with bytes; remove it")
 	case c.Zipf < 0 || c.Zipf > maxZipf:
 		return at("zipf").Errorf("zipf must be from 0 (uniform) to %d, such as 1.1", maxZipf)
-	}
-	return nil
-}
-
-func (c *Column) parseHotKeys() error {
-	if len(c.Hot) > maxHotKeys {
-		return c.Node.At("hot").Errorf("hot has over %d keys; use zipf for a long tail", maxHotKeys)
-	}
-	seen := map[string]bool{}
-	for i := range c.Hot {
-		h := &c.Hot[i]
-		if err := c.parseKey(h); err != nil {
-			return err
-		}
-		if (h.Share == nil) == (h.Rows == nil) {
-			return h.Node.Errorf("hot key %q needs either share or rows, and not both", h.Key)
-		}
-		if seen[h.Text] {
-			return h.Node.Errorf("hot key %q is listed twice; keep one", h.Key)
-		}
-		seen[h.Text] = true
-	}
-	return nil
-}
-
-func (c *Column) parseKey(h *Hot) (err error) {
-	if h.KeyNode.Kind != input.Scalar {
-		return h.KeyNode.Errorf("key takes one value; write key: '' for the empty string, " +
-			"or nulls: 5%% beside hot for nulls")
-	}
-	h.Key, h.Text = h.KeyNode.Text, h.KeyNode.Text
-	if c.Type != String {
-		h.word, err = c.parseWord(h.KeyNode)
-		h.Text = c.wordText(h.word)
-	}
-	return err
-}
-
-// countRows turns shares into whole rows, each to the nearest.
-func (c *Column) countRows(rows int64, scale float64) error {
-	var shares, fixed float64
-	var rounded []*int64
-	take := func(count *int64, share input.Share) {
-		*count = int64(math.Round(float64(share) * float64(rows)))
-		shares += float64(share)
-		c.TailCount -= *count
-		if share > 0 {
-			rounded = append(rounded, count)
-		}
-	}
-	c.TailCount = rows
-	for i := range c.Hot {
-		if h := &c.Hot[i]; h.Share != nil {
-			take(&h.Count, *h.Share)
-		} else {
-			h.Count = int64(*h.Rows)
-			fixed += float64(h.Count)
-			c.TailCount -= h.Count
-		}
-	}
-	take(&c.NullCount, c.Nulls)
-	take(&c.UnmatchedCount, c.Unmatched)
-	what := "hot keys and nulls"
-	if c.Unmatched > 0 {
-		what = "hot keys, nulls and unmatched rows"
-	}
-
-	const slack = 1e-13 // for the error in a sum of floats
-	wanted := float64(shares*float64(rows)) + fixed
-	switch {
-	case shares > 1+slack:
-		return c.Node.At("hot").Errorf("the %s of %s add up to %.10g%%, above 100%%; lower a share",
-			what, c.Name, shares*100)
-	case wanted > float64(rows)*(1+slack):
-		mend := "lower them or add rows"
-		if scale != 1 {
-			mend = "hot keys given in rows do not scale, so give them a share"
-		}
-		return c.Node.At("hot").Errorf("the %s of %s need %s rows, but the table has %s; %s",
-			what, c.Name, humanize.Commaf(math.Ceil(wanted)), humanize.Comma(rows), mend)
-	}
-	// Rounding must not overfill the table, nor leave rows over when the shares fill it.
-	full := wanted >= float64(rows)*(1-slack)
-	for _, r := range slices.Backward(rounded) {
-		switch {
-		case c.TailCount < 0 && *r > 0:
-			*r--
-			c.TailCount++
-		case c.TailCount > 0 && full:
-			*r++
-			c.TailCount--
-		}
 	}
 	return nil
 }

@@ -5,19 +5,24 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"skewlab/generator/pattern"
 	"skewlab/internal/input"
 )
 
 // scaler applies --scale to a dataset file's counts. It knows each count by its node in the file.
 type scaler struct {
-	factor float64
-	shrunk map[*input.Node]input.Count // the counts that scaling made smaller
-	floors map[*input.Node]input.Count // the least that a count may be scaled to
-	raised bool                        // a floor rose, so the file must be parsed again
+	factor   float64
+	shrunk   map[*input.Node]input.Count // the counts that scaling made smaller
+	floors   map[*input.Node]input.Count // the least that a count may be scaled to
+	patterns map[string]*pattern.Pattern // compiled once, for all parts and attempts
+	raised   bool                        // a floor rose, so the file must be parsed again
 }
 
 func newScaler(factor float64) *scaler {
-	return &scaler{factor: factor, shrunk: map[*input.Node]input.Count{}, floors: map[*input.Node]input.Count{}}
+	return &scaler{
+		factor: factor, shrunk: map[*input.Node]input.Count{}, floors: map[*input.Node]input.Count{},
+		patterns: map[string]*pattern.Pattern{},
+	}
 }
 
 // scale multiplies a count. One above 0 stays above 0.

@@ -20,17 +20,25 @@ type Source struct {
 	Sizer    *Source // the column whose hot keys give this payload other sizes, or nil
 	HotSizes []int   // this payload's size beside each hot key of Sizer
 
+	current  int64            // the rows in which current_of is true
 	hotWords []uint64         // 0, and then each hot key's word: see overlayHot
 	hotFloat map[float64]bool // of a continuous column
 }
 
-// newSource prepares a column by itself. Table.Sources adds its combinations, folders and sizer.
-func newSource(t *Table, c *Column) *Source {
+// NewSource prepares a column by itself, which is all that one inside a nested column needs.
+// Table.Sources adds a column's combinations, folders and sizer.
+func NewSource(c *Column) *Source {
 	m := &c.domain
 	s := &Source{Column: c, hotWords: []uint64{0}}
 	s.Draws = draw.Column{
-		Stream: draw.Stream(t.seed, t.Name, c.Name), Rows: int64(t.Rows), Free: m.free(), InOrder: m.inOrder,
+		Stream: c.stream, Rows: c.Count, Free: m.free(), InOrder: m.inOrder, Ranges: c.ranges,
 		Spare: m.spare, Unmatched: c.UnmatchedCount, Clustered: c.Clustered,
+	}
+	if m.inOrder && m.free() < uint64(c.TailCount) {
+		s.Draws.Tail = c.TailCount
+	}
+	if c.CurrentOf != nil {
+		s.drawCurrent()
 	}
 	for _, h := range c.Hot {
 		s.Draws.Exact = append(s.Draws.Exact, h.unclassedRows())
@@ -46,16 +54,16 @@ func newSource(t *Table, c *Column) *Source {
 	return s
 }
 
-// Sources prepares the named columns, and returns them with the rows of each of the table's folders.
+// Sources prepares the named columns of one of a table's Pieces, and returns them with the rows of each of its folders.
 func (t *Table) Sources(names []string) ([]*Source, []PathRows) {
 	made := map[string]*Source{}
 	get := func(name string) *Source {
 		if made[name] == nil {
-			made[name] = newSource(t, t.Column(name))
+			made[name] = NewSource(t.Column(name))
 		}
 		return made[name]
 	}
-	classes := &draw.Column{Stream: draw.Stream(t.seed, t.Name, ""), Rows: int64(t.Rows), Free: 1}
+	classes := &draw.Column{Stream: draw.Stream(t.seed, t.stream, ""), Rows: int64(t.Rows), Free: 1}
 	for _, name := range t.combinedColumns() {
 		s := get(name)
 		s.Draws.Classes, s.Draws.Given = classes, map[int]uint64{}
@@ -138,7 +146,7 @@ func (s *Source) fillNumbered(words, codes []uint64) {
 	m := &s.domain
 	words = words[:len(codes)]
 	first, step := uint64(m.first), uint64(m.step)
-	if n := uint64(len(m.holes)); n == 0 || m.holes[n-1] == n-1 {
+	if n := uint64(len(m.holes)); m.gaps == nil && (n == 0 || m.holes[n-1] == n-1) {
 		// The usual case: any hot keys are the first ones, so no search is needed.
 		first += n * step
 		for i, code := range codes {
@@ -146,7 +154,7 @@ func (s *Source) fillNumbered(words, codes []uint64) {
 		}
 	} else {
 		for i, code := range codes {
-			words[i] = first + m.ordinal(code)*step
+			words[i] = first + m.offset(m.ordinal(code))*step
 		}
 	}
 	if s.floating() {
@@ -196,7 +204,7 @@ func (s *Source) AppendStrings(text []byte, codes []uint64) []byte {
 		case m.kind == payload:
 			text = m.appendPayload(text, code, m.bytes)
 		default:
-			text = appendNumber(append(text, m.prefix...), m.first+int64(m.ordinal(code)))
+			text = m.appendKey(text, code)
 		}
 		binary.LittleEndian.PutUint32(text[start-4:], uint32(len(text)-start))
 	}

@@ -14,20 +14,30 @@ import (
 
 // The types of a Column.
 const (
-	Boolean   = "boolean"
-	Int32     = "int32"
-	Int64     = "int64"
-	Float     = "float"
-	Double    = "double"
-	Decimal   = "decimal"
-	String    = "string"
-	Date      = "date"
-	Timestamp = "timestamp"
+	Boolean      = "boolean"
+	TinyInt      = "tinyint"
+	SmallInt     = "smallint"
+	Int32        = "int32"
+	Int64        = "int64"
+	Float        = "float"
+	Double       = "double"
+	Decimal      = "decimal"
+	String       = "string"
+	Binary       = "binary"
+	Date         = "date"
+	Timestamp    = "timestamp"
+	TimestampNTZ = "timestamp_ntz"
+	Struct       = "struct"
+	Array        = "array"
+	Map          = "map"
 )
 
 var (
 	// TypeNames lists the types.
-	TypeNames = []string{Boolean, Int32, Int64, Float, Double, Decimal, String, Date, Timestamp}
+	TypeNames = []string{
+		Boolean, TinyInt, SmallInt, Int32, Int64, Float, Double, Decimal, String, Binary, Date, Timestamp, TimestampNTZ,
+		Struct, Array, Map,
+	}
 	// DecimalType matches a decimal that is written with its precision and scale.
 	DecimalType = regexp.MustCompile(`^decimal\s*\(\s*(\d{1,3})\s*(?:,\s*(\d{1,3})\s*)?\)$`)
 )
@@ -40,16 +50,37 @@ func (c *Column) SparkType() string {
 	case Int64:
 		return "bigint"
 	}
-	return c.TypeName()
+	return c.spellType((*Column).SparkType)
 }
 
 // TypeName names the column's type as a dataset file does.
-func (c *Column) TypeName() string {
+func (c *Column) TypeName() string { return c.spellType((*Column).TypeName) }
+
+func (c *Column) spellType(inner func(*Column) string) string {
 	if c.Type == Decimal {
 		return fmt.Sprintf("decimal(%d,%d)", c.Precision, c.Scale)
 	}
-	return c.Type
+	if !c.Nested() {
+		return c.Type
+	}
+	var types []string
+	for _, child := range c.Children() {
+		name := ""
+		if c.Type == Struct {
+			name = "`" + strings.ReplaceAll(child.Name, "`", "``") + "`:"
+		}
+		types = append(types, name+inner(child))
+	}
+	return c.Type + "<" + strings.Join(types, ",") + ">"
 }
+
+// Nested says whether the column is a struct, an array or a map.
+func (c *Column) Nested() bool { return c.Type == Struct || c.Type == Array || c.Type == Map }
+
+// IsText says whether the column's values are bytes, and not words.
+func (c *Column) IsText() bool { return c.Type == String || c.Type == Binary }
+
+func (c *Column) timestamp() bool { return c.Type == Timestamp || c.Type == TimestampNTZ }
 
 func (c *Column) floating() bool { return c.Type == Float || c.Type == Double }
 
@@ -68,6 +99,10 @@ func (c *Column) counting() (step, lowest, highest int64) {
 	switch c.Type {
 	case Boolean:
 		return 1, 0, 1
+	case TinyInt:
+		return 1, math.MinInt8, math.MaxInt8
+	case SmallInt:
+		return 1, math.MinInt16, math.MaxInt16
 	case Int32:
 		return 1, math.MinInt32, math.MaxInt32
 	case Float:
@@ -79,7 +114,7 @@ func (c *Column) counting() (step, lowest, highest int64) {
 		return step, -c.largestDecimal() / step, c.largestDecimal() / step
 	case Date:
 		return 1, firstTimestamp.Unix() / secondsPerDay, lastTimestamp.Unix() / secondsPerDay
-	case Timestamp:
+	case Timestamp, TimestampNTZ:
 		return microsPerSecond, firstTimestamp.Unix(), lastTimestamp.Unix()
 	}
 	return 1, math.MinInt64, math.MaxInt64

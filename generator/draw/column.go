@@ -17,6 +17,8 @@ type Column struct {
 	Free    uint64  // 1 or more if there is a tail
 	Zipf    *Zipf   // nil draws the tail uniformly
 	InOrder bool    // number the tail 0, 1, 2 ... instead of drawing it
+	Tail    int64   // with InOrder, the tail's rows if they outnumber Free. Neighbours then share a code
+	Ranges  []Range // if any, they share out the tail
 
 	// The last Spare codes below Free are no part of the tail. They go to exactly Unmatched rows.
 	Spare     uint64
@@ -30,7 +32,21 @@ type Column struct {
 	Given   map[int]uint64
 
 	Runs []Run // if any, they give every row its code, and nothing is drawn
+
+	// CurrentOf, if set, is a column that is InOrder and has no Classes or Runs. This one then has a 1 in one
+	// row of each of that column's codes, and a 0 elsewhere. Of the exact codes, only those in Marked get a 1.
+	CurrentOf *Column
+	Marked    []bool
 }
+
+// Range gives exactly Rows rows a code drawn uniformly from First up to End.
+type Range struct {
+	First, End uint64
+	Rows       int64
+}
+
+// mark is set in the code of a row that is current. No code of a column that is InOrder comes near it.
+const mark = 1 << 63
 
 // Run gives one code to the rows from the end of the run before it up to End.
 type Run struct {
@@ -77,15 +93,20 @@ func (c *Column) fillBlock(dst []uint64, start int64) {
 		}
 	case c.Classes != nil:
 		c.fillAroundClasses(dst, start)
+	case c.CurrentOf != nil:
+		c.CurrentOf.deal(dst, start, c.block(start, len(dst)), c.Marked)
+		for i := range dst {
+			dst[i] /= mark
+		}
 	default:
-		c.deal(dst, start, stretch{uint64(start), uint64(start) + uint64(len(dst)), uint64(c.Rows)})
+		c.deal(dst, start, c.block(start, len(dst)), nil)
 	}
 }
 
 func (c *Column) fillAroundClasses(dst []uint64, start int64) {
 	var classes [blockRows]uint64
 	c.Classes.fillBlock(classes[:len(dst)], start)
-	all := stretch{uint64(start), uint64(start) + uint64(len(dst)), uint64(c.Rows)}
+	all := c.block(start, len(dst))
 	own := all
 	given := make([]uint64, c.Classes.Free+uint64(len(c.Classes.Exact))) // by class code, plus 1
 	phases := NewRandom(^c.Classes.Stream)
@@ -100,7 +121,7 @@ func (c *Column) fillAroundClasses(dst []uint64, start int64) {
 		}
 	}
 	n := own.rows()
-	c.deal(dst[:n], start, own)
+	c.deal(dst[:n], start, own, nil)
 	for i := len(dst) - 1; i >= 0; i-- {
 		if code := given[classes[i]]; code > 0 {
 			dst[i] = code - 1
@@ -114,6 +135,10 @@ func (c *Column) fillAroundClasses(dst []uint64, start int64) {
 // stretch is a block's part of the rows that still have no code: of total such rows, from lie
 // before the block's start, and to before its end.
 type stretch struct{ from, to, total uint64 }
+
+func (c *Column) block(start int64, rows int) stretch {
+	return stretch{uint64(start), uint64(start) + uint64(rows), uint64(c.Rows)}
+}
 
 func (s stretch) rows() uint64 { return s.to - s.from }
 
@@ -132,20 +157,23 @@ func (s stretch) without(count, phase uint64, clustered bool) stretch {
 }
 
 // deal gives the block its quota of each exact code, from the back, draws the tail into the front,
-// and shuffles the two together.
-func (c *Column) deal(dst []uint64, start int64, s stretch) {
+// and shuffles the two together. With marked, it also marks the current rows.
+func (c *Column) deal(dst []uint64, start int64, s stretch, marked []bool) {
 	phases := NewRandom(^c.Stream)
 	for i, count := range c.Exact {
 		var phase uint64
 		phases, phase = phases.Next()
-		end := s.rows()
+		before := s
 		s = s.without(uint64(count), phase, c.Clustered)
-		taken, code := dst[s.rows():end], c.Free+uint64(i)
+		taken, code := dst[s.rows():before.rows()], c.Free+uint64(i)
 		for j := range taken {
 			taken[j] = code
 		}
+		if marked != nil && marked[i] && len(taken) > 0 && before.to-s.to == uint64(count) {
+			taken[0] |= mark
+		}
 	}
-	_, phase := phases.Next()
+	phases, phase := phases.Next()
 	end := s.rows()
 	s = s.without(uint64(c.Unmatched), phase, c.Clustered)
 	unmatched := dst[s.rows():end]
@@ -155,27 +183,30 @@ func (c *Column) deal(dst []uint64, start int64, s stretch) {
 	}
 
 	tail, from := dst[:s.rows()], s.from
+	shared := c.Tail > 0 || marked != nil
 	switch {
+	case shared:
+		clear(tail)
 	case c.InOrder:
 		for i := range tail {
 			tail[i] = from + uint64(i)
 		}
 	case c.Zipf != nil:
 		r = c.Zipf.fill(tail, r)
+	case c.Ranges != nil:
+		r = c.fillRanges(tail, s, phases, r)
 	default:
 		r = fillUniform(tail, c.Free-c.Spare, r)
 	}
-	if len(tail) == len(dst) || c.Clustered {
-		return
+	mixed := len(tail) < len(dst) && !c.Clustered
+	if mixed {
+		// The tail needs no shuffling within itself.
+		shuffle(dst, len(tail), r)
 	}
-	// The tail needs no shuffling within itself, so Fisher-Yates can start where it ends.
-	for i := len(tail); i < len(dst); i++ {
-		var x uint64
-		r, x = r.Next()
-		j := below(x, uint64(i+1))
-		dst[i], dst[j] = dst[j], dst[i]
-	}
-	if c.InOrder {
+	switch {
+	case shared && len(tail) > 0:
+		c.numberShared(dst, from, marked != nil)
+	case mixed && c.InOrder:
 		for i, code := range dst {
 			if code < c.Free {
 				dst[i] = from
@@ -183,6 +214,72 @@ func (c *Column) deal(dst []uint64, start int64, s stretch) {
 			}
 		}
 	}
+}
+
+// shuffle is Fisher-Yates, for a dst whose first so many codes are in random order already.
+func shuffle(dst []uint64, done int, r Random) Random {
+	for i := done; i < len(dst); i++ {
+		var x uint64
+		r, x = r.Next()
+		j := below(x, uint64(i+1))
+		dst[i], dst[j] = dst[j], dst[i]
+	}
+	return r
+}
+
+func (c *Column) fillRanges(tail []uint64, s stretch, phases, r Random) Random {
+	var taken []uint64
+	for _, codes := range c.Ranges {
+		var phase uint64
+		phases, phase = phases.Next()
+		end := s.rows()
+		s = s.without(uint64(codes.Rows), phase, false)
+		taken = tail[s.rows():end]
+		r = fillUniform(taken, codes.End-codes.First, r)
+		for i := range taken {
+			taken[i] += codes.First
+		}
+	}
+	return shuffle(tail, len(taken), r)
+}
+
+// numberShared gives the tail's row i the code i*Free/Tail, so that the codes with one row more are spread evenly.
+// The block's first such row is from.
+func (c *Column) numberShared(dst []uint64, from uint64, markLast bool) {
+	rows := max(uint64(c.Tail), c.Free)
+	hi, lo := bits.Mul64(from, c.Free)
+	next, rest := bits.Div64(hi, lo, rows)
+	for i, code := range dst {
+		if code >= c.Free {
+			continue
+		}
+		dst[i] = next
+		if rest += c.Free; rest >= rows {
+			next, rest = next+1, rest-rows
+			if markLast {
+				dst[i] |= mark
+			}
+		}
+	}
+}
+
+// Sum adds up the weights of the codes in the first rows. The column has one code in its tail, and all others exact.
+func (c *Column) Sum(rows int64, weights []int64) (sum int64) {
+	start := rows - rows%blockRows
+	s, phases := c.block(0, int(start)), NewRandom(^c.Stream)
+	for i, count := range c.Exact {
+		var phase uint64
+		phases, phase = phases.Next()
+		before := s.to
+		s = s.without(uint64(count), phase, c.Clustered)
+		sum += int64(before-s.to) * weights[1+i]
+	}
+	rest := make([]uint64, rows-start)
+	new(Cursor).Fill(rest, c, start)
+	for _, code := range rest {
+		sum += weights[code]
+	}
+	return sum + int64(s.to)*weights[0]
 }
 
 // Quota is how many of count rows, spread evenly over total, lie among the first n.

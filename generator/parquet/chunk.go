@@ -11,7 +11,7 @@ import (
 	"github.com/parquet-go/bitpack"
 )
 
-// chunk is one field's part of a row group, while it is being written.
+// chunk is one leaf's part of a row group, while it is being written.
 type chunk struct {
 	field      Field
 	firstPage  int64 // where the data pages begin
@@ -24,7 +24,7 @@ type chunk struct {
 	dictionary Values
 }
 
-// StartChunk begins the next field's chunk. With a dictionary, which must stay as it is until
+// StartChunk begins the next leaf's chunk. With a dictionary, which must stay as it is until
 // EndChunk, the pages come from WriteIndexes; with nil, from WriteValues.
 func (w *Writer) StartChunk(dictionary *Values) {
 	const dictionaryLevel = 1 // Arrow compresses dictionaries itself; this is gzip's and zstd's fastest
@@ -36,7 +36,7 @@ func (w *Writer) StartChunk(dictionary *Values) {
 	pages, err := file.NewPageWriter(&w.out, codecs[w.codec], dictionaryLevel, meta, w.groups, int16(column),
 		memory.DefaultAllocator, false, nil, nil)
 	w.keepError(err)
-	field := w.fields[column]
+	field := w.leaves[column]
 	w.chunk = chunk{field: field, meta: meta, pages: pages, encoding: arrow.Encodings.Plain}
 	w.chunk.bounds.Type = field.Type
 	if dictionary != nil {
@@ -59,32 +59,31 @@ func (w *Writer) writeDictionary(dictionary Values) {
 	w.keepError(err)
 }
 
-// WriteValues writes a page of rows. For a nullable field, present has a 1 for each row with a
-// value and a 0 for each null.
-func (w *Writer) WriteValues(rows int, present []uint64, v Values) {
+// WriteValues writes a page of entries, which in a flat column are rows. levels may be nil for a field that needs none.
+func (w *Writer) WriteValues(entries int, levels *Levels, v Values) {
 	b := &w.chunk.bounds
 	b.addWords(v.Words)
 	eachString(v.Text, b.addString)
-	w.startPage(rows, present)
+	w.startPage(entries, levels)
 	start := len(w.page)
 	if start == 0 && len(v.Text) > 0 { // strings with no levels before them need no copying
-		w.writePage(rows, v.Text, 0)
+		w.writePage(entries, v.Text, 0)
 		return
 	}
 	w.page = appendPlain(w.page, w.chunk.field.Type, v)
-	w.writePage(rows, w.page, start)
+	w.writePage(entries, w.page, start)
 }
 
 // WriteIndexes is WriteValues for places in the chunk's dictionary.
-func (w *Writer) WriteIndexes(rows int, present, indexes []uint64) {
-	w.startPage(rows, present)
+func (w *Writer) WriteIndexes(entries int, levels *Levels, indexes []uint64) {
+	w.startPage(entries, levels)
 	used := w.used
 	for _, index := range indexes {
 		used[index] = true
 	}
 	width := bits.Len(uint(max(len(used), 2) - 1))
 	w.page = appendPacked(append(w.page, byte(width)), indexes, width)
-	w.writePage(rows, w.page, len(w.page))
+	w.writePage(entries, w.page, len(w.page))
 }
 
 // EndChunk follows the chunk's last page.
@@ -112,28 +111,12 @@ func (w *Writer) EndChunk() {
 	c.meta.Contents().MetaData.DataPageOffset = c.firstPage
 }
 
-// startPage puts a data page's definition levels in w.page.
-func (w *Writer) startPage(rows int, present []uint64) {
-	c := &w.chunk
-	w.page, c.rows = w.page[:0], c.rows+rows
-	if !c.field.Nullable {
-		return
-	}
-	w.page = appendPacked(append(w.page, 0, 0, 0, 0), present, 1)
-	binary.LittleEndian.PutUint32(w.page, uint32(len(w.page)-4))
-	var values uint64
-	for _, p := range present {
-		values += p
-	}
-	c.nulls += int64(rows) - int64(values)
-}
-
 // writePage writes a data page in which plain values begin at start.
-func (w *Writer) writePage(rows int, data []byte, start int) {
+func (w *Writer) writePage(entries int, data []byte, start int) {
 	c := &w.chunk
 	compressed := memory.NewBufferBytes(w.out.join(w.compressor.compress(w.codec, data, start, c.field)))
 	levels := arrow.Encodings.RLE
-	page := file.NewDataPageV1(compressed, int32(rows), c.encoding, levels, levels, int32(len(data)))
+	page := file.NewDataPageV1(compressed, int32(entries), c.encoding, levels, levels, int32(len(data)))
 	defer page.Release()
 	_, err := c.pages.WriteDataPage(page)
 	w.keepError(err)

@@ -20,16 +20,20 @@ type Type struct {
 // Width is the bytes that a value takes in a page. It is 0 for strings and booleans.
 func (t Type) Width() int { return t.width }
 
-// The types that can be written. A Timestamp is microseconds in UTC.
+// The types that can be written. A Timestamp is microseconds in UTC, and a LocalTimestamp in no time zone.
 var (
-	Boolean   = Type{physical: arrow.Types.Boolean}
-	Int32     = Type{physical: arrow.Types.Int32, width: 4}
-	Int64     = Type{physical: arrow.Types.Int64, width: 8}
-	Float     = Type{physical: arrow.Types.Float, width: 4}
-	Double    = Type{physical: arrow.Types.Double, width: 8}
-	String    = Type{physical: arrow.Types.ByteArray}.as(schema.StringLogicalType{})
-	Date      = Int32.as(schema.DateLogicalType{})
-	Timestamp = Int64.as(schema.NewTimestampLogicalType(true, schema.TimeUnitMicros))
+	Boolean        = Type{physical: arrow.Types.Boolean}
+	Int32          = Type{physical: arrow.Types.Int32, width: 4}
+	Int64          = Type{physical: arrow.Types.Int64, width: 8}
+	Float          = Type{physical: arrow.Types.Float, width: 4}
+	Double         = Type{physical: arrow.Types.Double, width: 8}
+	Int8           = Int32.as(schema.NewIntLogicalType(8, true))
+	Int16          = Int32.as(schema.NewIntLogicalType(16, true))
+	Binary         = Type{physical: arrow.Types.ByteArray}
+	String         = Binary.as(schema.StringLogicalType{})
+	Date           = Int32.as(schema.DateLogicalType{})
+	Timestamp      = Int64.as(schema.NewTimestampLogicalType(true, schema.TimeUnitMicros))
+	LocalTimestamp = Int64.as(schema.NewTimestampLogicalType(false, schema.TimeUnitMicros))
 )
 
 func (t Type) as(logical schema.LogicalType) Type {
@@ -53,35 +57,81 @@ func Decimal(precision, scale, zeros int) Type {
 	return t.as(schema.NewDecimalLogicalType(int32(precision), int32(scale)))
 }
 
-// Field is a column of a flat schema.
+// Group is a kind of field that holds others.
+type Group int
+
+// The groups. A List has one child, and a Map has its key and its value.
+const (
+	Struct Group = iota + 1
+	List
+	Map
+)
+
+// Field is a column, or a part of one. It has either a Type, or a Group and Children.
 type Field struct {
 	Name     string
 	Type     Type
+	Group    Group
+	Children []Field
 	Nullable bool
 	Keys     bool // its strings are short, and alike but for their last digits
 	Noise    bool // its bytes are random, so a search for repeats would be wasted
 }
 
-func newSchema(fields []Field) (*schema.Schema, error) {
-	const unset = -1 // a length or a field's id
-	nodes := make(schema.FieldList, len(fields))
-	for i, f := range fields {
-		repetition, length := arrow.Repetitions.Required, unset
-		if f.Nullable {
-			repetition = arrow.Repetitions.Optional
+// appendLeaves appends the fields that have chunks, in the order of those.
+func appendLeaves(leaves, fields []Field) []Field {
+	for _, f := range fields {
+		if f.Group == 0 {
+			leaves = append(leaves, f)
 		}
-		if f.Type.physical == arrow.Types.FixedLenByteArray {
-			length = f.Type.width
-		}
-		node, err := schema.NewPrimitiveNodeLogical(f.Name, repetition, f.Type.logical, f.Type.physical, length, unset)
-		if err != nil {
-			return nil, fmt.Errorf("column %s: %w", f.Name, err)
-		}
-		nodes[i] = node
+		leaves = appendLeaves(leaves, f.Children)
 	}
-	root, err := schema.NewGroupNode("schema", arrow.Repetitions.Required, nodes, unset)
+	return leaves
+}
+
+const unset = -1 // a length or a field's id
+
+func newSchema(fields []Field) (*schema.Schema, error) {
+	root, err := newGroup("schema", arrow.Repetitions.Required, fields)
 	if err != nil {
 		return nil, err
 	}
 	return schema.NewSchema(root), nil
+}
+
+func newGroup(name string, repetition arrow.Repetition, fields []Field) (*schema.GroupNode, error) {
+	nodes := make(schema.FieldList, len(fields))
+	for i, f := range fields {
+		var err error
+		if nodes[i], err = newNode(f); err != nil {
+			return nil, fmt.Errorf("column %s: %w", f.Name, err)
+		}
+	}
+	return schema.NewGroupNode(name, repetition, nodes, unset)
+}
+
+// newNode gives lists and maps the standard three levels, as Spark does.
+func newNode(f Field) (schema.Node, error) {
+	repetition, length := arrow.Repetitions.Required, unset
+	if f.Nullable {
+		repetition = arrow.Repetitions.Optional
+	}
+	switch f.Group {
+	case Struct:
+		return newGroup(f.Name, repetition, f.Children)
+	case List, Map:
+		name, logical := "list", schema.NewListLogicalType()
+		if f.Group == Map {
+			name, logical = "key_value", schema.MapLogicalType{}
+		}
+		entries, err := newGroup(name, arrow.Repetitions.Repeated, f.Children)
+		if err != nil {
+			return nil, err
+		}
+		return schema.NewGroupNodeLogical(f.Name, repetition, schema.FieldList{entries}, logical, unset)
+	}
+	if f.Type.physical == arrow.Types.FixedLenByteArray {
+		length = f.Type.width
+	}
+	return schema.NewPrimitiveNodeLogical(f.Name, repetition, f.Type.logical, f.Type.physical, length, unset)
 }

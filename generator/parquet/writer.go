@@ -17,12 +17,12 @@ import (
 const magic = "PAR1"
 
 // Writer writes one file after another, reusing its buffers. A file is Start, then for each row
-// group a chunk for each field and EndRowGroup, then Finish. A chunk is StartChunk, its pages and
+// group a chunk for each leaf and EndRowGroup, then Finish. A chunk is StartChunk, its pages and
 // EndChunk. The first error stays, for Err and Finish. The zero value is ready.
 type Writer struct {
 	out    sink
 	err    error
-	fields []Field
+	leaves []Field
 	codec  string
 	footer *metadata.FileMetaDataBuilder
 	group  *metadata.RowGroupMetaDataBuilder // nil between row groups
@@ -41,14 +41,14 @@ func (w *Writer) Start(out io.Writer, fields []Field, codec, createdBy string) e
 		return err
 	}
 	w.out.reset(out)
-	w.fields, w.codec, w.group, w.groups = fields, codec, nil, 0
+	w.leaves, w.codec, w.group, w.groups = appendLeaves(w.leaves[:0], fields), codec, nil, 0
 	properties := arrow.NewWriterProperties(arrow.WithCompression(codecs[codec]), arrow.WithCreatedBy(createdBy))
 	w.footer = metadata.NewFileMetadataBuilder(schema, properties, nil)
 	_, w.err = w.out.Write([]byte(magic))
 	return w.err
 }
 
-// EndRowGroup follows the chunk of the last field.
+// EndRowGroup follows the chunk of the last leaf.
 func (w *Writer) EndRowGroup() {
 	w.group.SetNumRows(w.chunk.rows)
 	w.keepError(w.group.Finish(0, w.groups))

@@ -41,7 +41,7 @@ func Of(key []Value, partitions int) (int, error) {
 
 func hashValue(v Value, seed uint32) (uint32, error) {
 	switch v.Type {
-	case "string":
+	case "string", "binary":
 		return hashBytes([]byte(v.Text), seed), nil
 	case "boolean":
 		b, err := strconv.ParseBool(v.Text)
