@@ -125,6 +125,8 @@ func (c *Column) resolve(s *scaler) error {
 	var err error
 	var shares *partShares
 	switch {
+	case c.Nested():
+		return nil
 	case c.References != nil:
 		shares, err = c.resolveReference(s)
 	case c.Bytes != nil:

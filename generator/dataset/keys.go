@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"math"
 	"slices"
@@ -12,7 +13,7 @@ import (
 
 // KeyCount is a key over one or more columns, with its rows.
 type KeyCount struct {
-	Values []string `json:"values"`          // one a column, as text that Spark can CAST to its type; "" for a null
+	Values []string `json:"values"`          // one a column, as text that Spark can CAST to its type; binary in hex; "" for a null
 	Null   bool     `json:"null"`            // some column is null, so the key joins with nothing
 	Nulls  []bool   `json:"nulls,omitempty"` // which columns are, if Null
 	Rows   int64    `json:"rows"`
@@ -350,7 +351,9 @@ func (k tableKey) count() KeyCount {
 	}
 	for c, code := range k.codes {
 		if code != m.columns[c].NullCode() {
-			count.Values[c] = m.columns[c].text(code)
+			if count.Values[c] = m.columns[c].text(code); m.columns[c].Type == Binary {
+				count.Values[c] = hex.EncodeToString([]byte(count.Values[c]))
+			}
 			continue
 		}
 		if !count.Null {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -94,16 +95,18 @@ func TestBadTables(t *testing.T) {
 			"b: {type: int32, keys: 3, hot: {key: 0, share: 60%}}}}}"
 	}
 	for text, want := range map[string]string{
-		table("partition_by: c"):                    "no column",
-		table("partition_by: a"):                    "over the limit",
-		table("partition_by: [b, b]"):               "twice",
-		table("files: 0"):                           "between 1 and",
-		table("files: 2, file_size: 1m"):            "keep one",
-		table("file_size: 128"):                     "4k or more",
-		table("uneven: 0.5"):                        "ratio from 1",
-		table("hot: {key: {a: 0}, rows: 1}"):        "two columns",
-		table("hot: {key: {a: 0, b: 0}, rows: 61}"): "only 60 left",
-		table("hot: {key: {a: 0, b: 0}, rows: 19}"): "kept apart",
+		table("format: orc"): "rows: 0",
+		"tables: {manifest.json: {rows: 1, " + columns + "}}": "cannot name a table",
+		table("partition_by: c"):                              "no column",
+		table("partition_by: a"):                              "over the limit",
+		table("partition_by: [b, b]"):                         "twice",
+		table("files: 0"):                                     "between 1 and",
+		table("files: 2, file_size: 1m"):                      "keep one",
+		table("file_size: 128"):                               "4k or more",
+		table("uneven: 0.5"):                                  "ratio from 1",
+		table("hot: {key: {a: 0}, rows: 1}"):                  "two columns",
+		table("hot: {key: {a: 0, b: 0}, rows: 61}"):           "only 60 left",
+		table("hot: {key: {a: 0, b: 0}, rows: 19}"):           "kept apart",
 		"seed: 1":                             `needs the key "tables"`,
 		"tables: {}":                          "empty",
 		"tables: {t: {rows: 1, columns: {}}}": "0 columns",
@@ -114,6 +117,96 @@ func TestBadTables(t *testing.T) {
 		if _, err := Parse(must(input.Parse("d.yaml", text)), 1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestBadSourcesAndNesting(t *testing.T) {
+	const number = "{type: int32, keys: 2}"
+	deep := number
+	for range maxDepth {
+		deep = "{type: array, length: 1, element: " + deep + "}"
+	}
+	mapOf := func(key string) string { return "type: map, length: 3, value: " + number + ", key: {" + key + "}" }
+	for _, c := range [][2]string{
+		{"type: tinyint, values: [128]", "does not fit tinyint"},
+		{"type: int32, values: []", "from 1 to"},
+		{"type: int32, values: [1, null]", "nulls: 5%"},
+		{"type: int32, values: [1, 01]", "twice"},
+		{"type: int32, values: {1: 60%, 2: 30%}", "add up to 90%"},
+		{"type: int32, values: [1], hot: {key: 2, rows: 1}", "both values and hot"},
+		{`type: string, keys: 11, pattern: '\d'`, "only 10 distinct"},
+		{`type: string, sequence: 0, pattern: '\d'`, "has 100 keys"},
+		{"type: string, keys: 1, pattern: '('", "missing closing )"},
+		{"type: string, bytes: 4, pattern: a", "pattern goes only"},
+		{"type: string, keys: 1, pattern: a, prefix: b", "both pattern and prefix"},
+		{"type: int32, keys: 5, rows_per_key: 2", "only with sequence"},
+		{"type: int32, sequence: 0, rows_per_key: 0.5", "1 or more"},
+		{"type: int32, current_of: id", "type: boolean"},
+		{"type: boolean, current_of: c", "needs a sequence"},
+		{"type: boolean, current_of: idd", `did you mean "id"?`},
+		{"type: int64, keys: 5, covers: 1%", "only with references"},
+		{"type: int64, references: t.id, in_parts: {a: 5%}", "has no parts"},
+		{"type: struct", "needs fields"},
+		{"type: struct, keys: 5, fields: {a: " + number + "}", "put it under fields"},
+		{"type: struct, fields: {a: " + number + ", A: " + number + "}", "used twice"},
+		{"type: int32, keys: 2, length: 3", "goes only with a struct"},
+		{"type: array, element: " + number, "needs a length"},
+		{"type: array, length: -1, element: " + number, "from 0 to"},
+		{"type: array, length: {keys: 2M}, element: " + number, "from 0 to"},
+		{"type: array, length: {keys: 2, nulls: 1%}, element: " + number, "put nulls on c"},
+		{"type: array, length: 1M, element: {type: array, length: 1M, element: " + number + "}", "entries in all"},
+		{"type: array, length: 1, element: " + deep, "over 16 deep"},
+		{mapOf("type: int32, keys: 2"), "only 2 distinct keys"},
+		{mapOf("type: int32, keys: 9, nulls: 1%"), "never null"},
+		{mapOf("type: double, min: 0, max: 1"), "could repeat"},
+		{mapOf("type: struct, fields: {a: " + number + "}"), "not nested"},
+	} {
+		_, err := Parse(must(input.Parse("d.yaml", oneColumn("100", c[0]))), 1)
+		if refusal, ok := errors.AsType[*input.Error](err); !ok || refusal.Line != 6 || !strings.Contains(refusal.Message, c[1]) {
+			t.Errorf("%s: got %v, want line 6 and %q", c[0], err, c[1])
+		}
+	}
+}
+
+func TestBadParts(t *testing.T) {
+	for _, c := range [][3]string{
+		{"a: {}, b: {}", "", "only one part"},
+		{"a: {share: 50%}, b: {share: 40%}", "", "add up to 90%"},
+		{"a: {rows: 101}, b: {}", "", "the table has 100"},
+		{"a: {share: 1%, rows: 1}", "", "keep one"},
+		{"a: {columns: {idd: {keys: 5}}}", "", `did you mean "id"?`},
+		{"a: {columns: {s.x: {keys: 5}}}", "", `none is named "x"`},
+		{"a: {columns: {id: {type: int32, keys: 5}}}", "", "keeps a column's type"},
+		{"a: {columns: {id: {nulls: 5%}}}", "", "in part a, id has no source"},
+		{"a: {columns: {id: {references: d.id}}}", "", "circle"},
+		{"a: {}", "in_parts: {b: 5%}", `no part "b"`},
+		{"a: {}", "in_parts: {a: 50%}", "no other part"},
+		{"a: {}", "in_parts: {a: 100%}, nulls: 5%", "105%"},
+		{"a: {}", "in_parts: {a: 100%}, zipf: 1", "both in_parts and zipf"},
+		{"a: {share: 0%}, b: {}", "in_parts: {a: 5%}", "have no key"},
+	} {
+		text := "tables: {d: {rows: 100, parts: {" + c[0] + "}, columns: {id: {type: int64, sequence: 0}, " +
+			"s: {type: struct, fields: {b: {type: boolean}}}}}, t: {rows: 100, columns: {c: {type: int64, references: d.id, " + c[1] + "}}}}"
+		if _, err := Parse(must(input.Parse("d.yaml", text)), 1); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("%q: got %v", c, err)
+		}
+	}
+}
+
+func TestScaleOutgrowsNoPatternOrType(t *testing.T) {
+	for column, want := range map[string]uint64{
+		`type: string, sequence: 1, pattern: '\d\d'`: 1000, `type: string, keys: 50, pattern: '\d\d'`: 100, "type: tinyint, keys: 50": 128,
+	} {
+		if got := parse(t, oneColumn("100", column), 10).Table("t").Column("c").domain.size; got != want {
+			t.Errorf("%s has %d keys", column, got)
+		}
+	}
+}
+
+func TestPatternExamples(t *testing.T) {
+	examples, room, err := PatternExamples(`[ab]-?`, 9)
+	if slices.Sort(examples); err != nil || room != 4 || !slices.Equal(examples, []string{"a", "a-", "b", "b-"}) {
+		t.Errorf("got %q of %v; error %v", examples, room, err)
 	}
 }
 
