@@ -10,8 +10,8 @@ import (
 	"github.com/axiomhq/hyperloglog"
 	"github.com/zeebo/xxh3"
 
-	"skewlab/generator/draw"
 	"skewlab/generator/parquet/read"
+	"skewlab/generator/parquet/table"
 )
 
 const (
@@ -31,7 +31,7 @@ type counter struct {
 	sketch  *hyperloglog.Sketch // lacks the entries that came since sketchEntries
 	leader  entry               // the heaviest, when last looked for
 
-	nulls, bytes int64
+	present, bytes int64
 }
 
 type entry struct {
@@ -44,9 +44,6 @@ type entry struct {
 func newCounter() *counter {
 	return &counter{texts: map[uint64][]byte{}, sketch: hyperloglog.New16NoSparse()}
 }
-
-// mix hashes a word. It is one-to-one, so words that differ never share a hash.
-func mix(word uint64) uint64 { return uint64(draw.NewRandom(word)) }
 
 // add counts rows for a value, and returns the rows that it has now.
 func (c *counter) add(hash, word uint64, rows int64) int64 {
@@ -66,39 +63,46 @@ func (c *counter) add(hash, word uint64, rows int64) int64 {
 	return rows
 }
 
-func (c *counter) addBytes(value []byte, rows int64) {
-	hash := xxh3.Hash(value)
-	c.bytes += rows * int64(len(value))
+// lacksText counts rows for a value that is no word, and says whether to keep its text.
+func (c *counter) lacksText(hash uint64, rows int64) bool {
 	// Once there is a floor, most values are dropped before they are seen twice, so copy only those that recur.
 	worthKeeping := min(c.floor/2, 8)
 	now := c.add(hash, 0, rows)
-	if now <= worthKeeping || now-rows > 8 || c.texts[hash] != nil {
-		return
-	}
-	text := append([]byte{}, value[:min(len(value), maxValueBytes)]...)
-	if len(value) > maxValueBytes {
-		text = fmt.Appendf(text, "...%x", hash)
-	}
-	c.texts[hash] = text
+	return now > worthKeeping && now-rows <= 8 && c.texts[hash] == nil
 }
 
-// addValues counts each value once, or by rows if that is given.
-func (c *counter) addValues(v *read.Values, rows []int64) {
-	switch {
-	case rows != nil:
-		for i, n := range rows {
-			if n > 0 && len(v.Words) > 0 {
-				c.add(mix(v.Words[i]), v.Words[i], n)
-			} else if n > 0 {
-				c.addBytes(v.Bytes(i), n)
-			}
-		}
-	case len(v.Words) > 0:
+func (c *counter) addBytes(value []byte, rows int64) {
+	c.bytes += rows * int64(len(value))
+	if hash := xxh3.Hash(value); c.lacksText(hash, rows) {
+		c.texts[hash] = shortened(value)
+	}
+}
+
+// shortened copies a value. It ends a long one with a hash, so that it stays apart from others.
+func shortened(value []byte) []byte {
+	text := append([]byte{}, value[:min(len(value), maxValueBytes)]...)
+	if len(value) > maxValueBytes {
+		text = fmt.Appendf(text, "...%x", xxh3.Hash(value))
+	}
+	return text
+}
+
+func (c *counter) addValue(v *read.Values, i int, rows int64) {
+	if len(v.Words) > 0 {
+		c.add(table.Mix(v.Words[i]), v.Words[i], rows)
+	} else {
+		c.addBytes(v.Bytes(i), rows)
+	}
+}
+
+// addValues counts each value once.
+func (c *counter) addValues(v *read.Values) {
+	if len(v.Words) > 0 {
 		c.addWords(v.Words)
-	default:
-		for i := range v.Len() {
-			c.addBytes(v.Bytes(i), 1)
-		}
+		return
+	}
+	for i := range v.Len() {
+		c.addBytes(v.Bytes(i), 1)
 	}
 }
 
@@ -112,10 +116,10 @@ func (c *counter) addWords(words []uint64) {
 		others += int((differs | -differs) >> 63)
 	}
 	if others < len(words) {
-		c.add(mix(leader), leader, int64(len(words)-others))
+		c.add(table.Mix(leader), leader, int64(len(words)-others))
 	}
 	for _, word := range words[:others] {
-		c.add(mix(word), word, 1)
+		c.add(table.Mix(word), word, 1)
 	}
 }
 
@@ -156,25 +160,37 @@ func (c *counter) forget() {
 	c.texts = texts
 }
 
-// mergeCounters adds the counts of a key's workers to its column.
-func mergeCounters(column *Column, field *read.Field, counters []*counter, rows int64) error {
-	type total struct {
-		value []byte
-		rows  int64
+// counters count one key, each for a worker.
+type counters []*counter
+
+func (all counters) of(w *worker) *counter {
+	if all[w.number] == nil {
+		all[w.number] = newCounter()
 	}
-	totals := map[uint64]total{}
-	sketch := hyperloglog.New16NoSparse()
-	var floor, size int64
-	for _, c := range counters {
-		c.sketchEntries()
-		if err := sketch.Merge(c.sketch); err != nil {
-			return err
-		}
-		floor, size, column.Nulls = floor+c.floor, size+c.bytes, column.Nulls+c.nulls
+	return all[w.number]
+}
+
+// counted is the sum of a key's counters.
+type counted struct {
+	present, bytes, distinct int64
+	top                      []valueRows // up to MaxTop, the most frequent first
+}
+
+type valueRows struct {
+	value []byte
+	rows  int64
+}
+
+func (all counters) merge(words bool) (sum counted, err error) {
+	all = slices.DeleteFunc(all, func(c *counter) bool { return c == nil })
+	totals := map[uint64]valueRows{}
+	var floor int64
+	for _, c := range all {
+		floor, sum.bytes, sum.present = floor+c.floor, sum.bytes+c.bytes, sum.present+c.present
 		for _, e := range c.entries {
 			t := totals[e.hash]
 			t.rows += e.weight - e.missed
-			if field.Kind < read.WideDecimal {
+			if words {
 				t.value = binary.LittleEndian.AppendUint64(nil, e.word)
 			} else if t.value == nil {
 				t.value = c.texts[e.hash]
@@ -182,25 +198,25 @@ func mergeCounters(column *Column, field *read.Field, counters []*counter, rows 
 			totals[e.hash] = t
 		}
 	}
-	present := rows - column.Nulls
-	column.Distinct = int64(len(totals))
+	sum.distinct = int64(len(totals))
 	if floor > 0 {
-		column.Distinct = min(max(int64(sketch.Estimate()), column.Distinct), present)
+		sketch := hyperloglog.New16NoSparse()
+		for _, c := range all {
+			c.sketchEntries()
+			if err := sketch.Merge(c.sketch); err != nil {
+				return sum, err
+			}
+		}
+		sum.distinct = min(max(int64(sketch.Estimate()), sum.distinct), sum.present)
 	}
-	if field.Kind == read.Bytes && present > 0 {
-		column.Width = float64(size) / float64(present)
-	}
-	var top []total
 	for _, t := range totals {
 		if t.rows > 2*floor && t.value != nil { // a count near the floor may be far short
-			top = append(top, t)
+			sum.top = append(sum.top, t)
 		}
 	}
-	slices.SortFunc(top, func(a, b total) int {
+	slices.SortFunc(sum.top, func(a, b valueRows) int {
 		return cmp.Or(cmp.Compare(b.rows, a.rows), bytes.Compare(a.value, b.value))
 	})
-	for _, t := range top[:min(len(top), MaxTop)] {
-		column.Top = append(column.Top, Frequent{field.Text(t.value), t.rows})
-	}
-	return nil
+	sum.top = sum.top[:min(len(sum.top), MaxTop)]
+	return sum, nil
 }

@@ -17,12 +17,13 @@ type Options struct {
 
 // Profile is a dataset file, and the figures behind it. It holds real values only if asked to.
 type Profile struct {
-	Version int            `json:"version"`
-	Table   string         `json:"table"`
-	Rows    int64          `json:"rows"`
-	Columns []ColumnReport `json:"columns"`
-	Notes   []string       `json:"notes"`   // what the file does not reproduce
-	Dataset string         `json:"dataset"` // the file
+	Version   int              `json:"version"`
+	Table     string           `json:"table"`
+	Rows      int64            `json:"rows"`
+	Columns   []ColumnReport   `json:"columns"`
+	Composite *CompositeReport `json:"composite,omitempty"`
+	Notes     []string         `json:"notes"`   // what the file does not reproduce
+	Dataset   string           `json:"dataset"` // the file
 }
 
 // ColumnReport is one column of the dataset file.
@@ -56,10 +57,12 @@ type HotKey struct {
 
 type describer struct {
 	Profile
-	real    bool
-	noKeys  bool // keys are described as other columns are
-	entries []*Entry
-	keys    map[string]*KeyReport // by path
+	real       bool
+	noKeys     bool // keys are described as other columns are
+	entries    []*Entry
+	keys       map[string]*KeyReport // by path
+	combined   []*combined
+	partitions []string
 }
 
 // CheckName refuses a name that no table can have.
@@ -75,18 +78,31 @@ func Describe(s *Summary, opts Options) (*Profile, error) {
 	if s.Rows <= 0 {
 		return nil, input.Errorf("the data has no rows, so there is nothing to profile")
 	}
-	var partitions []string
+	var combinations []combination
+	if s.Composite != nil {
+		combinations = d.planComposite(s)
+	}
 	for _, c := range s.Columns {
-		if err := d.column(c); err != nil {
-			return nil, err
-		}
-		if c.Partition {
-			partitions = append(partitions, Scalar(c.Name))
-		}
+		d.column(c)
 	}
 	if len(d.Columns) == 0 {
 		return nil, input.Errorf("no column can be generated: %s", strings.Join(d.Notes, " "))
 	}
+	if err := parse(d.file(nil)); err != nil {
+		// Not wrapped: the message's excerpt is of a file that the user never saw.
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		return nil, input.Errorf("this data is past what generate can write: %s", first)
+	}
+	var hot []string
+	if s.Composite != nil {
+		hot = d.writeComposite(combinations, func(hot []string) bool { return parse(d.file(hot)) == nil })
+	}
+	d.Dataset = d.file(hot)
+	return &d.Profile, nil
+}
+
+// file writes the dataset file, with these hot combinations.
+func (d *describer) file(hot []string) string {
 	var text strings.Builder
 	if d.real {
 		text.WriteString("# This file holds real values: hot keys and ranges.\n")
@@ -96,52 +112,40 @@ func Describe(s *Summary, opts Options) (*Profile, error) {
 	for _, note := range d.Notes {
 		fmt.Fprintf(&text, "# %s\n", note)
 	}
-	fmt.Fprintf(&text, "tables:\n  %s:\n    rows: %s\n", Scalar(d.Table), Count(float64(s.Rows)))
-	if len(partitions) > 0 {
-		fmt.Fprintf(&text, "    # For folders like the source's: partition_by: [%s]\n", strings.Join(partitions, ", "))
+	fmt.Fprintf(&text, "tables:\n  %s:\n    rows: %s\n", Scalar(d.Table), Count(float64(d.Rows)))
+	if len(d.partitions) > 0 {
+		fmt.Fprintf(&text, "    # For folders like the source's: partition_by: [%s]\n", strings.Join(d.partitions, ", "))
+	}
+	if len(hot) > 0 {
+		fmt.Fprintf(&text, "    hot:\n      - %s\n", strings.Join(hot, "\n      - "))
 	}
 	text.WriteString("    columns:\n")
 	for _, e := range d.entries {
 		e.Write(&text, 6)
 	}
-	d.Dataset = text.String()
-	if err := parse(d.Dataset); err != nil {
-		// Not wrapped: the message's excerpt is of a file that the user never saw.
-		first, _, _ := strings.Cut(err.Error(), "\n")
-		return nil, input.Errorf("this data is past what generate can write: %s", first)
-	}
-	return &d.Profile, nil
+	return text.String()
+}
+
+func (d *describer) noteHottest(quotedKey string) {
+	d.notef("The hottest shuffle partition of %s differs from the source's by more than 5%%.", quotedKey)
 }
 
 func (d *describer) notef(format string, args ...any) {
 	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
 }
 
-func (d *describer) column(c Column) error {
-	if err := checkKeys(c, c.Name); err != nil {
-		return err
-	}
+func (d *describer) column(c Column) {
 	e := d.entry(c, place{path: c.Name, rows: d.Rows})
 	if e == nil {
-		return nil
+		return
 	}
 	d.entries = append(d.entries, d.named(e, d.entries))
+	if c.Partition {
+		d.partitions = append(d.partitions, Scalar(e.Name))
+	}
 	report := d.report(c, c.Name, d.Rows)
 	report.Name = e.Name
 	d.Columns = append(d.Columns, report)
-	return nil
-}
-
-func checkKeys(c Column, path string) error {
-	if _, ok := targetOf(&c); c.Key && !ok {
-		return input.Errorf("--key: %q cannot be profiled, as its type is %s; choose another column", path, c.kind())
-	}
-	for _, field := range c.Fields {
-		if err := checkKeys(field, path+"."+field.Name); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // report gives the figures of a value whose parent is present in so many rows.

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -97,20 +98,32 @@ func Count(n float64) string {
 // if the parts do.
 type Shares struct {
 	Rows           int64
+	whole          int64 // the units in 100%, if not usualWhole
 	total, written int64
 }
 
+const usualWhole = 1_000_000
+
 // Next writes the share of some more rows.
-func (s *Shares) Next(rows int64) string {
-	const whole = 1_000_000
+func (s *Shares) Next(rows int64) string { return s.percent(s.next(rows)) }
+
+func (s *Shares) next(rows int64) (units int64) {
 	s.total = min(s.total+rows, s.Rows)
-	upTo := int64(math.Round(float64(s.total) / float64(max(s.Rows, 1)) * whole))
+	upTo := s.units(s.total)
 	if rows > 0 {
-		upTo = min(max(upTo, s.written+1), whole)
+		upTo = min(max(upTo, s.written+1), cmp.Or(s.whole, usualWhole))
 	}
-	share := max(upTo-s.written, 0)
-	s.written += share
-	return strconv.FormatFloat(float64(share)/(whole/100), 'f', -1, 64) + "%"
+	units = max(upTo-s.written, 0)
+	s.written += units
+	return units
+}
+
+func (s *Shares) units(rows int64) int64 {
+	return int64(math.Round(float64(rows) / float64(max(s.Rows, 1)) * float64(cmp.Or(s.whole, usualWhole))))
+}
+
+func (s *Shares) percent(units int64) string {
+	return strconv.FormatFloat(float64(units)/float64(cmp.Or(s.whole, usualWhole)/100), 'f', -1, 64) + "%"
 }
 
 var plainScalar = regexp.MustCompile(`^(-?[0-9][0-9.-]*|[A-Za-z_][A-Za-z0-9_]*)$`)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
@@ -14,6 +15,12 @@ func (d *describer) key(column Column, t target, at place) *Entry {
 	c := new(column)
 	c.Nulls += d.Rows - at.rows // a shuffle takes the field of a null struct for null
 	rows := float64(d.Rows)
+	shares, part := Shares{Rows: at.rows}, &combined{written: map[string]writtenKey{}}
+	if i := slices.IndexFunc(d.combined, func(other *combined) bool { return other.Name == at.path }); i >= 0 {
+		shares, part = d.exactShares(), d.combined[i]
+	}
+	least := bringForward(c.Top, leastListed(c, rows), part.needed)
+	original := slices.Clone(c.Top)
 	for i := range c.Top {
 		c.Top[i].Value = t.canonical(c.Top[i].Value)
 	}
@@ -28,7 +35,7 @@ func (d *describer) key(column Column, t target, at place) *Entry {
 		}
 		return keys
 	}
-	hot, rest := splitKeys(c, rows, t.room, func(hot int) (skip int) {
+	hot, rest := splitKeys(c, least, rows, t.room, func(hot int) (skip int) {
 		isNext := func(f Frequent) bool { return f.Value == number(float64(skip)) }
 		for d.real && slices.ContainsFunc(c.Top[:hot], isNext) {
 			skip++
@@ -78,7 +85,7 @@ func (d *describer) key(column Column, t target, at place) *Entry {
 	report := &KeyReport{Hot: []HotKey{}, Zipf: rest.slope}
 	report.SourceHottest, report.DatasetHottest = slices.Max(p.real[0]), slices.Max(p.model[0])
 	e := &Entry{Name: c.Name, Comment: keyComment(c.Distinct, report), Type: t.fields(), Source: rest.fields(prefix)}
-	shares := Shares{Rows: at.rows}
+	part.entry = e
 	if column.Nulls > 0 {
 		e.Source = append(e.Source, "nulls: "+shares.Next(column.Nulls))
 	}
@@ -88,7 +95,9 @@ func (d *describer) key(column Column, t target, at place) *Entry {
 		}
 		taken[f.Value] = true
 		report.Hot = append(report.Hot, HotKey{f.Value, f.Rows, float64(f.Rows) / rows})
-		e.Hot = append(e.Hot, fmt.Sprintf("{key: %s, share: %s}", Scalar(f.Value), shares.Next(f.Rows)))
+		units := shares.next(f.Rows)
+		part.written[original[i].Value] = writtenKey{f.Value, units}
+		e.Hot = append(e.Hot, fmt.Sprintf("{key: %s, share: %s}", Scalar(f.Value), shares.percent(units)))
 	}
 	for n := range int(rest.skip) {
 		if key := number(float64(n)); !taken[key] {
@@ -99,10 +108,22 @@ func (d *describer) key(column Column, t target, at place) *Entry {
 		e.Comment += "\nThe first ranks have no rows: the hot keys stand for them."
 	}
 	if math.Abs(report.DatasetHottest/report.SourceHottest-1) > 0.05 {
-		d.notef("The hottest shuffle partition of %q differs from the source's by more than 5%%.", at.path)
+		d.noteHottest(strconv.Quote(at.path))
 	}
 	d.keys[at.path] = report
 	return e
+}
+
+// bringForward moves the needed values to just after the first listed ones, and returns how many those are together.
+func bringForward(top []Frequent, listed int, needed map[string]bool) int {
+	for i := listed; i < len(top); i++ {
+		if f := top[i]; needed[f.Value] {
+			copy(top[listed+1:i+1], top[listed:i])
+			top[listed] = f
+			listed++
+		}
+	}
+	return listed
 }
 
 func realShuffle(c *Column, t target, rows float64) shuffle {

@@ -14,6 +14,7 @@ import (
 
 	"skewlab/generator"
 	"skewlab/generator/dataset"
+	"skewlab/generator/parquet/table"
 	"skewlab/generator/partition"
 	"skewlab/internal/input"
 )
@@ -154,7 +155,7 @@ func TestStandInsMeetOnlyWhereRealKeysDo(t *testing.T) {
 		for i := range 4 {
 			c.Top = append(c.Top, Frequent{fmt.Sprint(900_000_000 + seed*10 + i), int64(200_000 - 30_000*i)})
 		}
-		hot := describe(t, &Summary{1_000_000, []Column{c}}, Options{}).Columns[0].Key.Hot
+		hot := describe(t, &Summary{Rows: 1_000_000, Columns: []Column{c}}, Options{}).Columns[0].Key.Hot
 		if len(hot) != len(c.Top) {
 			t.Fatalf("the hot keys are %v", hot)
 		}
@@ -220,7 +221,7 @@ func TestEveryTypeAndSizeOfKeyGenerates(t *testing.T) {
 				c.Top = append(c.Top, Frequent{key, int64(300 - 100*i)})
 				rows += c.Top[i].Rows
 			}
-			s := &Summary{rows, []Column{c, {Name: "v", Type: typ, Distinct: rows, Width: 3, Min: keys[0], Max: keys[1]},
+			s := &Summary{Rows: rows, Columns: []Column{c, {Name: "v", Type: typ, Distinct: rows, Width: 3, Min: keys[0], Max: keys[1]},
 				{Name: "void", Type: typ, Nulls: rows}}}
 			for _, real := range []bool{false, true} {
 				p, err := Describe(s, Options{RealValues: real})
@@ -242,9 +243,9 @@ func TestCounterKeepsItsBound(t *testing.T) {
 		if i%50_000 == 0 || i > rows/2 && i%100 == 0 {
 			word, want = 0, want+1
 		}
-		c.add(mix(word), word, 1)
+		c.add(table.Mix(word), word, 1)
 	}
-	got := c.add(mix(0), 0, 0)
+	got := c.add(table.Mix(0), 0, 0)
 	if got > want || want-got > c.floor || c.floor > 4*rows/capacity || len(c.entries) > capacity {
 		t.Errorf("counted %d of %d, with a floor of %d", got, want, c.floor)
 	}

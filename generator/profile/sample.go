@@ -1,13 +1,16 @@
 package profile
 
 import (
+	"context"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/zeebo/xxh3"
 
 	"skewlab/generator/parquet/read"
+	"skewlab/generator/parquet/table"
 )
 
 const (
@@ -24,29 +27,76 @@ type sample struct {
 	dictionary   int // the largest that was seen
 }
 
-// addPage takes values until the sample holds quota of them.
-func (s *sample) addPage(p read.Page, quota int) {
-	if p.Indexed {
-		s.dictionary = max(s.dictionary, p.Values.Len())
+func rowsOf(pieces []piece) (rows int64) {
+	for _, p := range pieces {
+		rows += p.group.Rows
 	}
-	var text []byte
-	for i := range max(min(p.Rows-p.Nulls, quota-len(s.hashes)), 0) {
-		if p.Indexed {
-			i = int(p.Indexes[i])
+	return rows
+}
+
+// choose picks pieces at even steps through their rows, and more of them if they are small.
+func choose(pieces []piece) (chosen []piece) {
+	const mostChunks = 1024
+	if len(pieces) <= sampleChunks {
+		return pieces
+	}
+	total := rowsOf(pieces)
+	step := max(total/min(max(sampleChunks, sampleRows*int64(len(pieces))/total), mostChunks), 1)
+	at := step / 2
+	for _, p := range pieces {
+		if (at+p.group.Rows)/step > at/step {
+			chosen = append(chosen, p)
 		}
-		if len(p.Values.Words) > 0 {
-			s.hashes = append(s.hashes, mix(p.Values.Words[i]))
+		at += p.group.Rows
+	}
+	return chosen
+}
+
+func (s *scanner) planSample(t *tally, pieces []piece) {
+	chosen := choose(slices.DeleteFunc(slices.Clone(pieces), func(p piece) bool {
+		nulls, _ := p.chunk.Nulls()
+		return nulls == p.chunk.Entries
+	}))
+	for _, p := range chosen {
+		quota := sampleRows / len(chosen)
+		s.add(p.chunk.Size/max(p.chunk.Entries/int64(quota), 1), func(ctx context.Context, w *worker) error {
+			part := sample{hashes: make([]uint64, 0, min(int64(quota), p.chunk.Entries))}
+			var text []byte
+			err := w.reader.Batches(ctx, p.group, p.chunk, func(b *read.Batch) bool {
+				text = part.add(b, text)
+				return len(part.hashes) < cap(part.hashes)
+			})
+			if len(text) > 0 {
+				part.text, part.packed = len(text), len(s2.EncodeSnappy(nil, text))
+			}
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			t.sample.merge(&part)
+			return err
+		})
+	}
+}
+
+// add takes values until hashes is full, and appends the first strings to text.
+func (s *sample) add(b *read.Batch, text []byte) []byte {
+	if b.Indexed {
+		s.dictionary = max(s.dictionary, b.Values.Len())
+	}
+	for i := range min(b.Entries-b.Nulls, cap(s.hashes)-len(s.hashes)) {
+		if b.Indexed {
+			i = int(b.Indexes[i])
+		}
+		if len(b.Values.Words) > 0 {
+			s.hashes = append(s.hashes, table.Mix(b.Values.Words[i]))
 			continue
 		}
-		value := p.Values.Bytes(i)
+		value := b.Values.Bytes(i)
 		s.hashes, s.bytes = append(s.hashes, xxh3.Hash(value)), s.bytes+int64(len(value))
-		if s.text+len(text) < sampleText {
+		if len(text) < sampleText {
 			text = append(text, value...)
 		}
 	}
-	if len(text) > 0 {
-		s.text, s.packed = s.text+len(text), s.packed+len(s2.EncodeSnappy(nil, text))
-	}
+	return text
 }
 
 func (s *sample) merge(other *sample) {

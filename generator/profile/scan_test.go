@@ -68,17 +68,15 @@ func TestHiveFoldersWithDifferingSchemas(t *testing.T) {
 		t.Errorf("%+v", s)
 	}
 	text := describe(t, s, Options{}).Dataset
-	if !strings.Contains(text, `"Tags", whose type is array`) ||
+	if !strings.Contains(text, "Tags: {type: array, length: 0, nulls: 60%, element:") ||
 		!strings.Contains(text, "int in some files and string in others") || strings.Contains(text, "a/b") {
 		t.Error(text)
 	}
 	for key, want := range map[string]string{
-		"tags": "its type is array", "mixed": "in some files", "citty": `did you mean "city"`,
+		"tags": "its type is array", "mixed": "in some files", "citty": `did you mean "city"`, "id+ID": "twice",
+		"id+day,id+city": "one composite key",
 	} {
-		s, err := Scan(t.Context(), []string{dir}, []string{key}, nil)
-		if err == nil {
-			_, err = Describe(s, Options{})
-		}
+		_, err := Scan(t.Context(), []string{dir}, []string{key}, nil)
 		if _, refused := errors.AsType[*input.Error](err); !refused || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", key, err)
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"skewlab/generator/parquet/read"
 )
 
 // StandIn gives the entry of a column that is no key, with about the nulls, distinct values, widths and lengths that it
@@ -51,9 +53,9 @@ func (d *describer) entry(c Column, at place) *Entry {
 			return d.key(c, t, at)
 		}
 		e = &Entry{Type: t.fields(), Source: d.source(&c, t, at)}
-	case c.kind() == "struct" && len(c.Fields) > 0:
+	case c.kind() == read.Struct && len(c.Fields) > 0:
 		e = d.structEntry(c, at)
-	case c.kind() == "array" && len(c.Fields) == 1, c.kind() == "map" && len(c.Fields) == 2:
+	case c.kind() == read.Array && len(c.Fields) == 1, c.kind() == read.Map && len(c.Fields) == 2:
 		e = d.listEntry(c, at)
 	default:
 		d.notef("Left out: %q, whose type is %s.", at.path, c.kind())
@@ -98,7 +100,7 @@ func (d *describer) structEntry(c Column, at place) *Entry {
 // listEntry describes an array or a map.
 func (d *describer) listEntry(c Column, at place) *Entry {
 	most := math.Inf(1)
-	if t, flat := targetOf(&c.Fields[0]); flat && c.kind() == "map" {
+	if t, flat := targetOf(&c.Fields[0]); flat && c.kind() == read.Map {
 		most = t.room
 	}
 	lengths := usualLengths(c.Lengths, most)
@@ -106,7 +108,7 @@ func (d *describer) listEntry(c Column, at place) *Entry {
 	at.repeated = true
 	for i, field := range c.Fields {
 		inside := at.inside(field.Name, c.Inside(at.rows))
-		if c.kind() == "map" && i == 0 {
+		if c.kind() == read.Map && i == 0 {
 			inside.longest = max(lengths[len(lengths)-1].Items, 1)
 		}
 		inner := d.entry(field, inside)
@@ -181,6 +183,8 @@ func (d *describer) source(c *Column, t target, at place) []string {
 		return []string{"min: 0", "max: 1"}
 	case t.scale > 0 && distinct > t.room:
 		return []string{"min: 0", fmt.Sprintf("max: %.0f.9", t.room-1)}
+	case (t.sparkType == "tinyint" || t.sparkType == "smallint") && distinct > t.room:
+		return []string{fmt.Sprint("min: ", t.room-min(distinct, 2*t.room)), fmt.Sprint("max: ", t.room-1)}
 	case t.isTimestamp() && varied:
 		return []string{"min: 2000-01-01", "max: 2001-01-01"}
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"skewlab/generator/parquet/read"
 )
 
 // MaxTop is how many of a key's most frequent values Describe uses.
@@ -17,8 +19,22 @@ const MaxTop = 1000
 
 // Summary is what a table holds. It has real values in it, so it is not for sharing.
 type Summary struct {
-	Rows    int64    `json:"rows"`
-	Columns []Column `json:"columns"`
+	Rows      int64      `json:"rows"`
+	Columns   []Column   `json:"columns"`
+	Composite *Composite `json:"composite,omitempty"`
+}
+
+// Composite is a key of several columns, each of which is a key too.
+type Composite struct {
+	Columns  []string      `json:"columns"`
+	Distinct int64         `json:"distinct"` // estimated
+	Top      []Combination `json:"top"`      // the most frequent first, up to MaxTop
+}
+
+// Combination is a value of a composite key, and the number of rows that hold it.
+type Combination struct {
+	Values []*string `json:"values"` // nil for null
+	Rows   int64     `json:"rows"`
 }
 
 // Column summarises a column, or a value inside one. Values are spelled as CAST(value AS STRING) spells them in UTC.
@@ -58,7 +74,7 @@ func lengthsOf(rows map[int64]int64) (lengths []Length) {
 // Inside returns how many places each of Fields has, if the column itself has so many: the structs that are not null,
 // or the items of all arrays or maps.
 func (c Column) Inside(places int64) (inside int64) {
-	if c.kind() == "struct" {
+	if c.kind() == read.Struct {
 		return max(places-c.Nulls, 0)
 	}
 	for _, l := range c.Lengths {

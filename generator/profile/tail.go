@@ -124,10 +124,10 @@ func tailRows(c *Column, rows float64, hot int) float64 {
 	return rows
 }
 
-// splitKeys lists as few hot keys as leave a tail that fits the rest. The type holds room numbers,
+// splitKeys lists as few hot keys, from least on, as leave a tail that fits the rest. The type holds room numbers,
 // and a sloping tail skips at least leastSkip of them.
-func splitKeys(c *Column, rows, room float64, leastSkip func(hot int) int) (hot int, best tail) {
-	for hot = leastListed(c, rows); ; hot = min(hot+1+hot/4, len(c.Top)) {
+func splitKeys(c *Column, least int, rows, room float64, leastSkip func(hot int) int) (hot int, best tail) {
+	for hot = least; ; hot = min(hot+1+hot/4, len(c.Top)) {
 		left := tailRows(c, rows, hot)
 		distinct := min(max(float64(c.Distinct)-float64(hot), 1), left)
 		if left <= 0 {

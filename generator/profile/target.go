@@ -27,19 +27,19 @@ var targets = map[string]struct {
 	room            float64
 }{
 	"boolean":       {dataset.Boolean, "boolean", 2},
-	"tinyint":       {dataset.Int32, "int", 1 << 31},
-	"smallint":      {dataset.Int32, "int", 1 << 31},
+	"tinyint":       {dataset.TinyInt, "tinyint", 1 << 7},
+	"smallint":      {dataset.SmallInt, "smallint", 1 << 15},
 	"int":           {dataset.Int32, "int", 1 << 31},
 	"bigint":        {dataset.Int64, "bigint", 1e15},
 	"float":         {dataset.Float, "float", 1 << 24},
 	"double":        {dataset.Double, "double", 1e15},
 	"date":          {dataset.Date, "date", 2e6},
 	"timestamp":     {dataset.Timestamp, "timestamp", 2e11},
-	"timestamp_ntz": {dataset.Timestamp, "timestamp", 2e11},
+	"timestamp_ntz": {dataset.TimestampNTZ, "timestamp_ntz", 2e11},
 	"string":        {dataset.String, "string", 1e15},
 	"char":          {dataset.String, "string", 1e15},
 	"varchar":       {dataset.String, "string", 1e15},
-	"binary":        {dataset.String, "string", 1e15},
+	"binary":        {dataset.Binary, "binary", 1e15},
 }
 
 func targetOf(c *Column) (target, bool) {
@@ -92,6 +92,8 @@ func (t target) spell(n int64) string {
 	switch {
 	case t.sparkType == "boolean":
 		return strconv.FormatBool(n != 0)
+	case t.sparkType == "tinyint": // more hot keys than its room go on below zero
+		n = int64(int8(n))
 	case t.sparkType == "date":
 		return time.Unix(n*86400, 0).UTC().Format(time.DateOnly)
 	case t.isTimestamp():
@@ -116,12 +118,19 @@ func (t target) canonical(value string) string {
 	return value
 }
 
-// hash gives a key's partition among hashPeriod. A value that Spark's hash is not known for, such
-// as a date after the year 9999, is hashed as text.
 func (t target) hash(value string) int32 {
-	at, err := partition.Of([]partition.Value{{Type: t.sparkType, Text: value}}, hashPeriod)
+	return hashOf([]partition.Value{{Type: t.sparkType, Text: value}})
+}
+
+// hashOf gives a key's partition among hashPeriod. A key that Spark's hash is not known for, such as a date after the
+// year 9999, is hashed as text.
+func hashOf(key []partition.Value) int32 {
+	at, err := partition.Of(key, hashPeriod)
 	if err != nil {
-		at, _ = partition.Of([]partition.Value{{Type: "string", Text: value}}, hashPeriod)
+		for i := range key {
+			key[i].Type = "string"
+		}
+		at, _ = partition.Of(key, hashPeriod)
 	}
 	return int32(at)
 }

@@ -2,22 +2,21 @@ package spark
 
 import (
 	"context"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 
-	"skewlab/experiments"
 	"skewlab/experiments/spec"
 	"skewlab/generator/profile"
 	"skewlab/internal/input"
 	"skewlab/internal/secret"
-	"skewlab/internal/spelling"
 	"skewlab/runner/cluster"
 	"skewlab/runner/spark/install"
 )
 
 // Summarize has Spark read what `profile` cannot by itself: ORC, a catalog table or a remote path.
+// keys are as --key gives them.
 func Summarize(ctx context.Context, name string, keys []string, opts Options) (*profile.Summary, error) {
 	source, err := spec.ReadSource(&input.Node{Kind: input.Scalar, Text: name})
 	if err != nil {
@@ -27,9 +26,9 @@ func Summarize(ctx context.Context, name string, keys []string, opts Options) (*
 	if err != nil {
 		return nil, err
 	}
-	asked := tableRequest{table: sourceTable(source), Keys: [][]string{}, Most: profile.MaxTop + 1, Measure: true}
-	for _, key := range keys {
-		asked.Keys = append(asked.Keys, []string{key})
+	asked := tableRequest{table: sourceTable(source), Keys: profile.KeyReadings(keys), Most: profile.MaxTop + 1, Measure: true}
+	if asked.Keys == nil {
+		asked.Keys = [][]string{}
 	}
 	sub := submission{
 		spark: spark, place: cluster.Here(&spec.Cluster{Master: "local[*]"}),
@@ -47,28 +46,21 @@ func Summarize(ctx context.Context, name string, keys []string, opts Options) (*
 	if err := json.Unmarshal([]byte(labels(app, "facts")[0]), &answer); err != nil {
 		return nil, err
 	}
-	summary, err := summaryOf(answer.Tables[name])
-	if err != nil {
+	summary, err := summaryOf(answer.Tables[name], keys...)
+	if _, refused := errors.AsType[*input.Error](err); err != nil && !refused {
 		return nil, input.Errorf("Spark cannot read %s: %v", name, err)
 	}
-	var names []string
-	for _, c := range summary.Columns {
-		names = append(names, c.Name)
-	}
-	for _, key := range keys {
-		if !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, key) }) {
-			return nil, input.Errorf("--key: there is no column %q; %s", key, spelling.Suggest(key, names))
-		}
-	}
-	return summary, nil
+	return summary, err
 }
 
-// summaryOf reads what the driver's describe says of one table, when asked to measure it. A column whose values it
-// counted is a key. If Spark could not read the table, the error is Spark's reason, without the values in it.
-func summaryOf(answer json.RawMessage) (*profile.Summary, error) {
+// summaryOf reads what the driver's describe says of one table, when asked to measure it and to count the readings of
+// keys. If Spark could not read the table, the error is Spark's reason, without the values in it.
+func summaryOf(answer json.RawMessage, keys ...string) (*profile.Summary, error) {
 	var t struct {
-		experiments.TableFact
+		Error   string
+		Rows    int64
 		Figures []profile.Column
+		Keys    map[string]profile.Composite // a key of one column has the same form
 	}
 	if err := json.Unmarshal(answer, &t); err != nil {
 		return nil, err
@@ -76,15 +68,35 @@ func summaryOf(answer json.RawMessage) (*profile.Summary, error) {
 	if t.Error != "" {
 		return nil, errors.New(secret.Data{}.Hide(t.Error))
 	}
-	for i := range t.Figures {
-		c := &t.Figures[i]
-		counts, counted := t.Keys[strings.ToLower(c.Name)]
-		c.Key = counted
-		for _, top := range counts.Top {
-			if top.Values[0] != nil {
-				c.Top = append(c.Top, profile.Frequent{Value: *top.Values[0], Rows: top.Rows})
+	summary := &profile.Summary{Rows: t.Rows, Columns: t.Figures}
+	composite, err := summary.MarkKeys(keys)
+	if err != nil {
+		return nil, err
+	}
+	counts := func(names ...string) *profile.Composite {
+		counted := t.Keys[strings.ToLower(strings.Join(names, ", "))]
+		counted.Columns = names
+		for _, top := range counted.Top {
+			for i, value := range top.Values {
+				if value != nil && summary.Find(names[i]).Type == "binary" {
+					bytes, _ := hex.DecodeString(*value) // the driver's own hex
+					top.Values[i] = new(string(bytes))
+				}
+			}
+		}
+		return &counted
+	}
+	for _, key := range profile.KeyReadings(keys) {
+		if c := summary.Find(key[0]); len(key) == 1 && c != nil && c.Key {
+			for _, top := range counts(key[0]).Top {
+				if top.Values[0] != nil {
+					c.Top = append(c.Top, profile.Frequent{Value: *top.Values[0], Rows: top.Rows})
+				}
 			}
 		}
 	}
-	return &profile.Summary{Rows: t.Rows, Columns: t.Figures}, nil
+	if composite != nil {
+		summary.Composite = counts(composite...)
+	}
+	return summary, nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
-	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 )
@@ -27,24 +27,21 @@ var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
 })
 
-// boundedCodec keeps a page to the size in its header. parquet-go's codecs grow to any size that the
+// decompress fills dst, which has the size in the page's header. parquet-go's codecs would grow to any size that the
 // compressed bytes ask for.
-type boundedCodec struct{ compress.Codec }
-
-// Decode fills dst, which has the page's size.
-func (c boundedCodec) Decode(dst, src []byte) ([]byte, error) {
+func decompress(codec format.CompressionCodec, dst, src []byte) ([]byte, error) {
 	if len(src) == 0 { // a page of nulls
 		return dst[:0], nil
 	}
-	out, err := c.decode(dst, src)
+	out, err := decode(codec, dst, src)
 	if len(out) > len(dst) {
 		return nil, errPageSize
 	}
 	return dst[:copy(dst, out)], err
 }
 
-func (c boundedCodec) decode(dst, src []byte) ([]byte, error) {
-	switch c.CompressionCodec() {
+func decode(codec format.CompressionCodec, dst, src []byte) ([]byte, error) {
+	switch codec {
 	case format.Snappy:
 		if size, _ := s2.DecodedLen(src); size > len(dst) {
 			return nil, errPageSize
@@ -65,7 +62,7 @@ func (c boundedCodec) decode(dst, src []byte) ([]byte, error) {
 			return out, nil
 		}
 	}
-	return c.Codec.Decode(dst, src)
+	return parquet.LookupCompressionCodec(codec).Decode(dst, src)
 }
 
 // decodeHadoopLZ4 reads frames of any number of blocks. Hadoop splits a large page into several, and

@@ -4,12 +4,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"math/big"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -19,7 +18,7 @@ type Kind int
 
 // The kinds up to Timestamp are held as 64-bit words, and the rest as bytes.
 const (
-	Other       Kind = iota // nested or unknown: never read
+	Other       Kind = iota // nested or unknown: it has no values to read
 	Boolean                 // 0 or 1
 	Integer                 // signed
 	Unsigned                // 64 bits without a sign
@@ -34,37 +33,20 @@ const (
 // Ordered says whether values are words with a lowest and a highest.
 func (k Kind) Ordered() bool { return k >= Integer && k <= Timestamp }
 
-// Field is a top-level column.
+// Field is a column, or a value inside one.
 type Field struct {
 	Name             string
-	Type             string // as Spark SQL writes it
+	Type             string // as Spark SQL writes it, but without what a struct, an array or a map holds
 	Kind             Kind
 	Precision, Scale int
+	Fields           []Field // a struct's fields; an array's "element"; a map's "key" and "value"
+	Levels
 
 	leaf     int
 	physical format.Type
 	size     int // bytes of a stored value, where that is fixed
-	optional bool
 	unsigned bool
 	unit     time.Duration // of a timestamp
-}
-
-// topFields also counts the schema's leaves.
-func topFields(schema []format.SchemaElement) (fields []Field, leaves int) {
-	next := 1
-	for range schema[0].NumChildren.V {
-		e := &schema[next]
-		f := Field{Name: e.Name, leaf: leaves, physical: e.Type.V, optional: e.RepetitionType.V == format.Optional}
-		f.classify(e)
-		fields = append(fields, f)
-		for open := 1; open > 0; next++ {
-			if schema[next].NumChildren.V == 0 && schema[next].Type.Valid {
-				leaves++
-			}
-			open += int(schema[next].NumChildren.V) - 1
-		}
-	}
-	return fields, leaves
 }
 
 // logicalType also understands the annotations of older writers.
@@ -98,13 +80,19 @@ func logicalType(e *format.SchemaElement) format.LogicalTypeValue {
 }
 
 var physicalTypes = map[format.Type]struct {
-	name string
-	kind Kind
-	size int
+	name    string
+	kind    Kind
+	size    int
+	decoded parquet.Type
 }{
-	format.Boolean: {"boolean", Boolean, 1}, format.Int32: {"int", Integer, 4}, format.Int64: {"bigint", Integer, 8},
-	format.Int96: {"timestamp", Timestamp, 12}, format.Float: {"float", Float, 4}, format.Double: {"double", Float, 8},
-	format.ByteArray: {"binary", Bytes, 0}, format.FixedLenByteArray: {"binary", Bytes, 0},
+	format.Boolean:           {"boolean", Boolean, 1, parquet.BooleanType},
+	format.Int32:             {"int", Integer, 4, parquet.Int32Type},
+	format.Int64:             {"bigint", Integer, 8, parquet.Int64Type},
+	format.Int96:             {"timestamp", Timestamp, 12, parquet.Int96Type},
+	format.Float:             {"float", Float, 4, parquet.FloatType},
+	format.Double:            {"double", Float, 8, parquet.DoubleType},
+	format.ByteArray:         {"binary", Bytes, 0, parquet.ByteArrayType},
+	format.FixedLenByteArray: {"binary", Bytes, 0, nil},
 }
 
 func (f *Field) classify(e *format.SchemaElement) {
@@ -114,11 +102,8 @@ func (f *Field) classify(e *format.SchemaElement) {
 		f.size = int(e.TypeLength.V)
 	}
 	switch {
-	case e.RepetitionType.V == format.Repeated:
-		f.Type, f.Kind = "array", Other
-		return
-	case e.NumChildren.V > 0 || !e.Type.Valid:
-		f.Type, f.Kind = "struct", Other
+	case !isLeaf(e):
+		f.Type, f.Kind = Struct, Other
 	case e.ConvertedType.Valid && e.ConvertedType.V == deprecated.Interval:
 		f.Type, f.Kind = "interval", Other
 	}
@@ -153,12 +138,17 @@ func (f *Field) classify(e *format.SchemaElement) {
 			f.Kind = Unsigned
 		}
 	case *format.ListType:
-		f.Type, f.Kind = "array", Other
+		f.Type, f.Kind = Array, Other
+	case *format.MapType:
+		f.Type, f.Kind = Map, Other
 	case *format.NullType:
 		f.Type, f.Kind = "void", Other
 	default:
 		name, _, _ := strings.Cut(t.String(), "(")
 		f.Type, f.Kind = strings.ToLower(name), Other
+	}
+	if !isLeaf(e) { // whatever a damaged footer says of a group
+		f.Kind = Other
 	}
 }
 
@@ -203,11 +193,7 @@ func (f *Field) normalize(words []uint64) {
 	switch {
 	case f.Kind == Float:
 		for i, w := range words {
-			if v := math.Float64frombits(w); v == 0 {
-				words[i] = 0
-			} else if math.IsNaN(v) {
-				words[i] = math.Float64bits(math.NaN())
-			}
+			words[i] = floatWord(math.Float64frombits(w))
 		}
 	case f.unit == time.Millisecond:
 		for i := range words {
@@ -218,6 +204,16 @@ func (f *Field) normalize(words []uint64) {
 			words[i] = uint64(int64(w) / 1000)
 		}
 	}
+}
+
+func floatWord(v float64) uint64 {
+	switch {
+	case v == 0:
+		return 0
+	case math.IsNaN(v):
+		return math.Float64bits(math.NaN())
+	}
+	return math.Float64bits(v)
 }
 
 // signExtend reads a big-endian number that fits 64 bits.
@@ -232,44 +228,13 @@ func signExtend(b []byte) uint64 {
 	return word
 }
 
-// Text spells a value as Spark's cast to a string does. A word is given as 8 little-endian bytes.
-func (f *Field) Text(value []byte) string {
-	if f.Kind == Bytes {
-		return string(value)
-	}
-	word := binary.LittleEndian.Uint64(value)
-	unscaled := big.NewInt(int64(word))
-	switch f.Kind {
-	case Boolean:
-		return strconv.FormatBool(word != 0)
-	case Unsigned:
-		return strconv.FormatUint(word, 10)
-	case Float:
-		if f.Type == "float" {
-			return strconv.FormatFloat(math.Float64frombits(word), 'g', -1, 32)
-		}
-		return strconv.FormatFloat(math.Float64frombits(word), 'g', -1, 64)
-	case Date:
-		return time.Unix(int64(word)*86400, 0).UTC().Format(time.DateOnly)
-	case Timestamp:
-		return time.UnixMicro(int64(word)).UTC().Format(time.DateTime + ".999999")
-	case WideDecimal:
-		unscaled.SetBytes(value)
-		if value[0] >= 0x80 {
-			unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), 128))
-		}
-	}
-	divisor := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(f.Scale)), nil)
-	return new(big.Rat).SetFrac(unscaled, divisor).FloatString(f.Scale)
-}
-
-// Less orders two words of the field.
-func (f *Field) Less(a, b uint64) bool {
+// Rank orders the field's words as Spark does, with NaN above all other numbers.
+func (f *Field) Rank(word uint64) int64 {
 	switch f.Kind {
 	case Float:
-		return math.Float64frombits(a) < math.Float64frombits(b)
+		return int64(word) ^ int64(word)>>63&math.MaxInt64
 	case Unsigned:
-		return a < b
+		return int64(word) ^ math.MinInt64
 	}
-	return int64(a) < int64(b)
+	return int64(word)
 }

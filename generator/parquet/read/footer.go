@@ -1,5 +1,5 @@
-// Package read reads the flat columns of users' Parquet files a page at a time, and leaves
-// dictionary indexes as they are. parquet-go decodes the pages, once their sizes have been checked.
+// Package read reads users' Parquet files a few thousand values at a time, and leaves dictionary indexes as they are.
+// parquet-go decodes the footer, the pages' headers, and the encodings other than plain and dictionary.
 package read
 
 import (
@@ -20,59 +20,89 @@ var (
 	ErrEncrypted   = errors.New("it is encrypted")
 )
 
-// Footer is a file's top-level columns and row groups.
+// Footer is a file's columns and row groups.
 type Footer struct {
 	Fields []Field
 	Rows   int64
-	groups []format.RowGroup
+	groups []group
 	size   int64
 }
 
-// Chunk is one flat column of one row group.
-type Chunk struct {
-	Field *Field
-	Rows  int64
-	meta  *format.ColumnMetaData
-	size  int64 // of the file
+type group struct {
+	rows   int64
+	chunks []chunkPlace // by leaf
 }
 
-// Groups is the number of row groups.
+// chunkPlace is what is kept of a chunk's metadata, since a table can have millions of chunks.
+type chunkPlace struct {
+	Entries int64
+	Size    int64 // before compression
+	start   int64
+	nulls   int64 // or -1
+	bounds  [2]uint64
+	bounded bool
+	codec   format.CompressionCodec
+}
+
+// Chunk is one value's part of a row group.
+type Chunk struct {
+	Field *Field
+	chunkPlace
+	fileSize int64
+}
+
+// Groups is the number of row groups that have rows.
 func (f *Footer) Groups() int { return len(f.groups) }
+
+// GroupRows is the number of rows in a row group.
+func (f *Footer) GroupRows(group int) int64 { return f.groups[group].rows }
 
 // Chunk returns a field's part of a row group. The field's Kind must not be Other.
 func (f *Footer) Chunk(group int, field *Field) Chunk {
-	g := &f.groups[group]
-	return Chunk{Field: field, Rows: g.NumRows, meta: &g.Columns[field.leaf].MetaData, size: f.size}
+	return Chunk{field, f.groups[group].chunks[field.leaf], f.size}
 }
 
-// Nulls returns the count of nulls, if the footer holds it.
-func (c Chunk) Nulls() (int64, bool) {
-	s := &c.meta.Statistics
-	if !c.Field.optional {
-		return 0, true
+// Nulls returns the count of entries without a value, if the footer holds it.
+func (c Chunk) Nulls() (int64, bool) { return max(c.nulls, 0), c.nulls >= 0 }
+
+// Bounds returns the lowest and highest word, if the footer holds them.
+func (c Chunk) Bounds() ([2]uint64, bool) { return c.bounds, c.bounded }
+
+// Readable refuses a codec that Read lacks.
+func (c Chunk) Readable() error {
+	if _, known := maxExpansion[c.codec]; !known {
+		return fmt.Errorf("its codec, %s, is not supported", c.codec)
+	}
+	return nil
+}
+
+func placeOf(f *Field, meta *format.ColumnMetaData) chunkPlace {
+	s := &meta.Statistics
+	c := chunkPlace{Entries: meta.NumValues, Size: meta.TotalUncompressedSize, start: meta.DataPageOffset, nulls: -1, codec: meta.Codec}
+	// Writers put 0 or nonsense for a page that they lack.
+	if dictionary := meta.DictionaryPageOffset; dictionary > 0 && (dictionary < c.start || c.start == 0) {
+		c.start = dictionary
 	}
 	// A missing count reads as 0 too, so 0 is believed only beside other statistics.
-	known := s.NullCount > 0 || s.NullCount == 0 && (s.MinValue != nil || s.Min != nil)
-	return s.NullCount, known && s.NullCount <= c.Rows
-}
-
-// Bounds returns the lowest and highest word, or nothing if the footer lacks them.
-func (c Chunk) Bounds() []uint64 {
-	f, s := c.Field, &c.meta.Statistics
-	var words []uint64
-	for _, b := range [][]byte{s.MinValue, s.MaxValue} {
+	if f.Present == 0 {
+		c.nulls = 0
+	} else if s.NullCount <= c.Entries && (s.NullCount > 0 || s.MinValue != nil || s.Min != nil) {
+		c.nulls = s.NullCount
+	}
+	for i, b := range [][]byte{s.MinValue, s.MaxValue} {
 		switch {
 		case !f.Kind.Ordered() || f.physical == format.Int96 || len(b) == 0:
-			return nil
+			return c
 		case f.physical == format.ByteArray:
-			words = append(words, signExtend(b))
+			c.bounds[i] = signExtend(b)
 		case len(b) == f.size:
-			words = f.appendWords(words, b)
+			c.bounds[i] = f.appendWords(nil, b)[0]
 		default:
-			return nil
+			return c
 		}
 	}
-	return words
+	c.bounded = true
+	return c
 }
 
 // Open reads a file's footer, and keeps nothing open.
@@ -124,19 +154,23 @@ func Open(path string) (_ *Footer, err error) {
 
 func newFooter(meta *format.FileMetaData, size int64) (*Footer, error) {
 	const maxRows = 1 << 50
-	fields, leaves := topFields(meta.Schema)
-	f := &Footer{Fields: fields, size: size}
+	schema := schemaWalker{rest: meta.Schema[1:]}
+	root := Field{Fields: schema.fields(&meta.Schema[0], Levels{}, 0)}
+	f := &Footer{Fields: root.Fields, size: size}
 	for _, g := range meta.RowGroups {
-		if len(g.Columns) != leaves || g.NumRows < 0 || g.NumRows > maxRows {
+		if len(g.Columns) != schema.leaves || g.NumRows < 0 || g.NumRows > maxRows {
 			return nil, damaged("a row group does not match the schema")
 		}
-		for _, field := range fields {
-			if field.Kind != Other && g.Columns[field.leaf].MetaData.NumValues != g.NumRows {
-				return nil, damaged("column %q and its row group differ in length", field.Name)
+		chunks := make([]chunkPlace, schema.leaves)
+		for leaf := range root.Leaves {
+			c := placeOf(leaf, &g.Columns[leaf.leaf].MetaData)
+			if c.Entries < g.NumRows || c.Entries > maxRows || c.Entries > g.NumRows && leaf.Depth == 0 {
+				return nil, damaged("column %q and its row group differ in length", leaf.Name)
 			}
+			chunks[leaf.leaf] = c
 		}
 		if g.NumRows > 0 {
-			f.groups = append(f.groups, g)
+			f.groups = append(f.groups, group{g.NumRows, chunks})
 			f.Rows += g.NumRows
 		}
 	}

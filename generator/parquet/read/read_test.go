@@ -89,7 +89,8 @@ func readWords(t *testing.T, pages, footer []byte) (words []uint64, err error) {
 	}
 	f, err := Open(path)
 	for g := 0; err == nil && g < f.Groups(); g++ {
-		err = new(Reader).Read(path, f.Chunk(g, &f.Fields[0]), func(p Page) bool {
+		err = new(Reader).Read(path, []Chunk{f.Chunk(g, &f.Fields[0])}, func(batches []Batch) bool {
+			p := batches[0]
 			for _, index := range p.Indexes {
 				words = append(words, p.Values.Words[index])
 			}

@@ -24,12 +24,13 @@ def top_keys(frame: Any, names: List[str], most: int) -> Json:
     """Gives the most frequent keys, and the typical key's count."""
     key = [column(name).alias(f"k{i}") for i, name in enumerate(names)]
     counts = frame.groupBy(*key).count().localCheckpoint()  # a cache would keep Spark from merging small partitions
-    total, median = counts.agg(F.sum("count"), F.percentile_approx("count", 0.5)).collect()[0]
+    total, median, distinct = counts.agg(F.sum("count"), F.percentile_approx("count", 0.5), F.count("*")).collect()[0]
     texts = [as_text(counts, f"k{i}") for i in range(len(names))]
     top = counts.orderBy(F.desc("count"), *texts).limit(most).select("count", *texts).collect()
     return {
         "rows": total or 0,
         "median": median or 0,
+        "distinct": distinct,
         "top": [{"rows": row[0], "values": list(row[1:])} for row in top],
     }
 
@@ -95,6 +96,32 @@ def figures(frame: Any, value: Any, field: Any, places: int, answers: Iterator[A
     return found
 
 
+def path_to(schema: Any, name: str) -> List[str]:
+    """Finds a column in any case, or the field that a name such as device.os leads to. Empty if there is none."""
+    for field in schema.fields:
+        if field.name.lower() == name.lower():
+            return [field.name]
+    for field in schema.fields:
+        if isinstance(field.dataType, StructType) and name.lower().startswith(field.name.lower() + "."):
+            rest = path_to(field.dataType, name[len(field.name) + 1 :])
+            if rest:
+                return [field.name, *rest]
+    return []
+
+
+def with_keys(frame: Any, names: List[str]) -> Any:
+    """Gives a frame that has a column of each name, or None if a name leads nowhere."""
+    for name, path in [(name, path_to(frame.schema, name)) for name in names]:
+        if not path:
+            return None
+        if len(path) > 1:
+            value = column(path[0])
+            for step in path[1:]:
+                value = value.getField(step)
+            frame = frame.select("*", value.alias(name))
+    return frame
+
+
 def describe(spark: Any, table: Json) -> Json:
     try:
         frame = load(spark, table, {})
@@ -105,10 +132,10 @@ def describe(spark: Any, table: Json) -> Json:
             "fingerprint": hashlib.sha256(repr((files, str(size), frame.schema.json())).encode()).hexdigest()[:16],
             "keys": {},
         }
-        present = [name.lower() for name in frame.columns]
         for names in table["keys"]:
-            if all(name.lower() in present for name in names):
-                counted = answer["keys"][", ".join(names).lower()] = count_keys(frame, names, table["most"])
+            keyed = with_keys(frame, names)
+            if keyed is not None:
+                counted = answer["keys"][", ".join(names).lower()] = count_keys(keyed, names, table["most"])
                 answer["rows"] = counted["rows"]
         if table["measure"]:
             answer.update(measure_columns(frame))

@@ -1,15 +1,23 @@
-package profile
+package table
 
 import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"skewlab/internal/input"
 )
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
 
 func TestTheFilesAreThoseThatSparkReads(t *testing.T) {
 	// Words are separated by spaces. In a layout, BATCH<A,B is a streaming log's file that lists A and B.
@@ -49,9 +57,12 @@ func TestTheFilesAreThoseThatSparkReads(t *testing.T) {
 			if isBatch {
 				name = filepath.Join(sinkLog, name)
 			}
-			save(t, filepath.Join(dir, name), []byte(strings.Join(lines, "\n")))
+			path, text := filepath.Join(dir, name), []byte(strings.Join(lines, "\n"))
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, text, 0o600)); err != nil {
+				t.Fatal(err)
+			}
 		}
-		files, err := listFiles([]string{filepath.Join(dir, c.source)})
+		files, err := List([]string{filepath.Join(dir, c.source)})
 		var names []string
 		for _, f := range files {
 			names = append(names, must(filepath.Rel(dir, f.path)))

@@ -1,4 +1,4 @@
-package profile
+package table
 
 import (
 	"encoding/json"
@@ -17,12 +17,12 @@ import (
 const sinkLog = "_spark_metadata"
 
 // committedFiles leaves out the files of batches that failed or are still being written.
-func (l *lister) committedFiles(root string) ([]dataFile, error) {
+func (l *lister) committedFiles(root string) ([]File, error) {
 	batches, err := liveBatches(filepath.Join(root, sinkLog))
 	if err != nil {
 		return nil, err
 	}
-	var files []dataFile
+	var files []File
 	for _, batch := range batches {
 		uris, err := readBatch(batch)
 		if err != nil {

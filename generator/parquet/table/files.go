@@ -1,4 +1,4 @@
-package profile
+package table
 
 import (
 	"errors"
@@ -29,12 +29,6 @@ func notLocal(source, format, cause string) error {
 	return &NotLocalParquetError{source, format, input.Errorf("%q %s", source, cause)}
 }
 
-type dataFile struct {
-	source, path string
-	size         int64
-	partition    []partitionValue
-}
-
 type partitionValue struct{ name, value string }
 
 var (
@@ -50,10 +44,12 @@ type lister struct {
 	checked map[string]bool // folders known not to be a Delta, Iceberg or other such table
 }
 
-// listFiles gives each file once, however many sources lead to it.
-func listFiles(sources []string) ([]dataFile, error) {
+// List finds the files of some paths and patterns. It gives each once, however many sources lead to it.
+//
+// A source that needs Spark gives a *NotLocalParquetError, and other bad input an *input.Error.
+func List(sources []string) ([]File, error) {
 	l := lister{checked: map[string]bool{}}
-	var files []dataFile
+	var files []File
 	seen := map[string]bool{}
 	for _, source := range sources {
 		paths, err := expand(source)
@@ -117,7 +113,7 @@ func exists(path ...string) bool {
 	return err == nil
 }
 
-func (l *lister) list(path string) ([]dataFile, error) {
+func (l *lister) list(path string) ([]File, error) {
 	root, err := filepath.Abs(path)
 	if err == nil {
 		root, err = filepath.EvalSymlinks(root)
@@ -134,7 +130,7 @@ func (l *lister) list(path string) ([]dataFile, error) {
 			return nil, err
 		}
 	}
-	var files []dataFile
+	var files []File
 	if l.alone && exists(root, sinkLog) { // Spark heeds the log of a folder that is named alone
 		files, err = l.committedFiles(root)
 	} else {
@@ -147,7 +143,7 @@ func (l *lister) list(path string) ([]dataFile, error) {
 }
 
 // walk appends every file at or below a path. It follows links, except back to a folder above.
-func (l *lister) walk(files []dataFile, path string, above []fs.FileInfo) ([]dataFile, error) {
+func (l *lister) walk(files []File, path string, above []fs.FileInfo) ([]File, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -155,7 +151,7 @@ func (l *lister) walk(files []dataFile, path string, above []fs.FileInfo) ([]dat
 	case duckLakeFile.MatchString(info.Name()) && (above != nil || !l.alone):
 		return nil, l.refuseTable(filepath.Dir(path), "ducklake")
 	case info.Mode().IsRegular():
-		return append(files, dataFile{source: l.source, path: path, size: info.Size()}), nil
+		return append(files, File{source: l.source, path: path, size: info.Size()}), nil
 	case !info.IsDir():
 		return nil, input.Errorf("%q is not a regular file; Parquet cannot be read from a pipe", path)
 	case slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) }):
@@ -184,16 +180,15 @@ func (l *lister) walk(files []dataFile, path string, above []fs.FileInfo) ([]dat
 
 // discoverPartitions keeps the files that Spark reads of those below root, and gives them their partition
 // values. A table without partitions is the files in root itself, and one with them is the files in them.
-func discoverPartitions(root string, files []dataFile) ([]dataFile, error) {
+func discoverPartitions(root string, files []File) ([]File, error) {
 	bases := make([]string, len(files))
 	for i := range files {
 		files[i].partition, bases[i] = parsePartition(root, filepath.Dir(files[i].path))
 	}
-	first := slices.IndexFunc(files, func(f dataFile) bool { return f.partition != nil })
+	first := slices.IndexFunc(files, func(f File) bool { return f.partition != nil })
 	if first < 0 {
-		return slices.DeleteFunc(files, func(f dataFile) bool { return filepath.Dir(f.path) != root }), nil
+		return slices.DeleteFunc(files, func(f File) bool { return filepath.Dir(f.path) != root }), nil
 	}
-	sameName := func(a, b partitionValue) bool { return strings.EqualFold(a.name, b.name) }
 	for i, f := range files {
 		sameColumns := f.partition == nil || slices.EqualFunc(f.partition, files[first].partition, sameName)
 		if !sameColumns || !strings.EqualFold(bases[i], bases[first]) {
@@ -202,7 +197,7 @@ func discoverPartitions(root string, files []dataFile) ([]dataFile, error) {
 				filepath.Dir(files[first].path), filepath.Dir(f.path), f.source)
 		}
 	}
-	return slices.DeleteFunc(files, func(f dataFile) bool { return f.partition == nil }), nil
+	return slices.DeleteFunc(files, func(f File) bool { return f.partition == nil }), nil
 }
 
 // parsePartition reads the last run of COLUMN=VALUE folders between root and dir. base is the folder that

@@ -1,4 +1,4 @@
-package profile
+package table
 
 import (
 	"os"
