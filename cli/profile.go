@@ -20,7 +20,7 @@ func (a *app) profileCommand() *ucli.Command {
 		Usage:       "print a dataset file that reproduces real data's skew",
 		Description: "Example: skewlab profile /data/orders --key user_id > orders.yaml",
 		Flags: []ucli.Flag{
-			&ucli.StringSliceFlag{Name: "key", Usage: "a `COLUMN` that jobs join or group by, such as id, device.os or a+b; repeat it, or use commas"},
+			&ucli.StringSliceFlag{Name: "key", Usage: "a `COLUMN` that jobs join or group by, or a+b for two; repeat it, or use commas"},
 			&ucli.StringFlag{Name: "name", Value: "profiled", Usage: "call the table `TABLE`", Validator: profile.CheckName},
 			&ucli.BoolFlag{Name: "real-values", Usage: "show real hot keys and ranges, in place of stand-ins"},
 			sparkHomeFlag(), formatFlag(),

@@ -3,7 +3,6 @@ package census
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"skewlab/generator/parquet/table"
@@ -101,8 +100,9 @@ func (g *gatherer) absorb(other *gatherer) {
 // sortedGroups puts those of the first members first.
 func (g *gatherer) sortedGroups() (groups []Group) {
 	has := func(a, b int64) int { return cmp.Compare(min(b, 1), min(a, 1)) }
-	for _, group := range slices.SortedFunc(maps.Values(g.groups), func(a, b *Group) int { return slices.CompareFunc(a.Rows, b.Rows, has) }) {
+	for _, group := range g.groups {
 		groups = append(groups, *group)
 	}
+	slices.SortFunc(groups, func(a, b Group) int { return slices.CompareFunc(a.Rows, b.Rows, has) })
 	return groups
 }

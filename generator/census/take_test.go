@@ -291,7 +291,8 @@ func checkKeys(t *testing.T, got KeyCounts, nulls []int64, values map[string][]i
 		}
 		want[has(rows)] = g
 	}
-	if len(got.Groups) != len(want) || slices.ContainsFunc(got.Groups, func(g Group) bool { return !reflect.DeepEqual(g, want[has(g.Rows)]) }) {
+	isWrong := func(g Group) bool { return !reflect.DeepEqual(g, want[has(g.Rows)]) }
+	if len(got.Groups) != len(want) || slices.ContainsFunc(got.Groups, isWrong) {
 		t.Errorf("groups %v, want %v", got.Groups, slices.Collect(maps.Values(want)))
 	}
 	leads := map[string]bool{}

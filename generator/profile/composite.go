@@ -58,10 +58,10 @@ func (d *describer) planComposite(s *Summary) (chosen []combination) {
 		d.combined = append(d.combined, c)
 	}
 	var all []combination
-	var withNull int64
+	var missed float64
 	for _, c := range s.Composite.Top {
 		if slices.Contains(c.Values, nil) {
-			withNull = max(withNull, c.Rows)
+			missed = max(missed, math.Abs(float64(c.Rows)/float64(d.Rows)-d.chanceOf(c)))
 			continue
 		}
 		next := combination{rows: c.Rows, weight: float64(c.Rows)}
@@ -70,14 +70,16 @@ func (d *describer) planComposite(s *Summary) (chosen []combination) {
 		}
 		all = append(all, next)
 	}
-	if share := float64(withNull) / float64(d.Rows); share >= noticeable {
-		d.notef("A value of %s with a null in it has %.3g%% of the rows. Here each column has its nulls by itself.", d.compositeName(), 100*share)
+	if missed >= noticeable {
+		d.notef("A value of %s with a null in it is off by %.2g%% of the rows, since a combination cannot name a null.",
+			d.compositeName(), 100*missed)
 	}
 	whole := Column{Distinct: s.Composite.Distinct}
 	for _, c := range all {
 		whole.Top = append(whole.Top, Frequent{Rows: c.rows})
 	}
-	chosen = slices.DeleteFunc(slices.Clone(all[:leastListed(&whole, float64(d.Rows))]), func(c combination) bool { return !d.areFrequent(c) })
+	chosen = slices.Clone(all[:leastListed(&whole, float64(d.Rows))])
+	chosen = slices.DeleteFunc(chosen, func(c combination) bool { return !d.areFrequent(c) })
 	chosen = append(chosen, d.chanceMeetings(chosen, all)...)
 	slices.SortStableFunc(chosen, func(a, b combination) int { return cmp.Compare(b.weight, a.weight) })
 	chosen = chosen[:min(len(chosen), mostCombinations)]
@@ -97,10 +99,31 @@ func (d *describer) compositeName() string {
 	return fmt.Sprintf("%q", strings.Join(names, "+"))
 }
 
+// chanceOf is the share of the rows that a combination has if its columns are drawn apart.
+func (d *describer) chanceOf(c Combination) float64 {
+	share := 1.0
+	for i, value := range c.Values {
+		rows := d.combined[i].Nulls
+		if value != nil {
+			rows = d.combined[i].rowsOf(*value)
+		}
+		share *= float64(rows) / float64(d.Rows)
+	}
+	return share
+}
+
+// rowsOf is 0 for a value that is not among the most frequent.
+func (c *combined) rowsOf(value string) int64 {
+	if i := slices.IndexFunc(c.Top, func(f Frequent) bool { return f.Value == value }); i >= 0 {
+		return c.Top[i].Rows
+	}
+	return 0
+}
+
 // areFrequent says whether each column has a count for its value.
 func (d *describer) areFrequent(c combination) bool {
 	for i, value := range c.values {
-		if !slices.ContainsFunc(d.combined[i].Top, func(f Frequent) bool { return f.Value == value }) {
+		if d.combined[i].rowsOf(value) == 0 {
 			return false
 		}
 	}
@@ -175,7 +198,8 @@ func (d *describer) writeComposite(chosen []combination, accepts func(items []st
 			len(items)-n, d.compositeName(), 100*chosen[n].weight/float64(d.Rows))
 	}
 	d.Composite.Hot = d.Composite.Hot[:n]
-	source, here := d.hottest(func(i int) []string { return chosen[i].values }), d.hottest(func(i int) []string { return d.Composite.Hot[i].Key })
+	source := d.hottest(func(i int) []string { return chosen[i].values })
+	here := d.hottest(func(i int) []string { return d.Composite.Hot[i].Key })
 	if math.Abs(here/source-1) > 0.05 {
 		d.noteHottest(d.compositeName())
 	}
