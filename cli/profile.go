@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 
 	ucli "github.com/urfave/cli/v3"
 
@@ -20,7 +21,7 @@ func (a *app) profileCommand() *ucli.Command {
 		Usage:       "print a dataset file that reproduces real data's skew",
 		Description: "Example: skewlab profile /data/orders --key user_id > orders.yaml",
 		Flags: []ucli.Flag{
-			&ucli.StringSliceFlag{Name: "key", Usage: "a `COLUMN` that jobs join or group by, or a+b for two; repeat it, or use commas"},
+			&ucli.StringSliceFlag{Name: "key", Usage: "a `COLUMN` that jobs join or group by; repeat it, or use commas"},
 			&ucli.StringFlag{Name: "name", Value: "profiled", Usage: "call the table `TABLE`", Validator: profile.CheckName},
 			&ucli.BoolFlag{Name: "real-values", Usage: "show real hot keys and ranges, in place of stand-ins"},
 			sparkHomeFlag(), formatFlag(),
@@ -62,5 +63,9 @@ func (a *app) summarize(ctx context.Context, cmd *ucli.Command) (*profile.Summar
 	if !ok || cmd.NArg() > 1 {
 		return summary, err
 	}
-	return spark.Summarize(ctx, other.Source, cmd.StringSlice("key"), a.sparkOptions(cmd))
+	var keys []string
+	for _, list := range cmd.StringSlice("key") {
+		keys = append(keys, strings.Split(list, ",")...)
+	}
+	return spark.Summarize(ctx, other.Source, keys, a.sparkOptions(cmd))
 }
