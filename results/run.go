@@ -95,7 +95,8 @@ type Measure struct {
 	Mode      string  `json:"mode"` // auto, warm or cold
 	Check     bool    `json:"check"`
 	Screen    bool    `json:"screen"`
-	Race      bool    `json:"race,omitempty"` // each arm gets one look at most, and any that falls behind is set aside
+	Race      bool    `json:"race,omitempty"`      // each arm gets one look at most, and any that falls behind is set aside
+	Shortlist bool    `json:"shortlist,omitempty"` // a race in which an arm that stays ahead stops too
 	Seed      int64   `json:"seed"`
 }
 

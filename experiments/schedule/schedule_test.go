@@ -352,11 +352,11 @@ func TestARaceTakesOneLaunchAndDropsTheSlow(t *testing.T) {
 	}
 }
 
-func TestARaceEndsOnceItsLeaderHasStayedAhead(t *testing.T) {
+func TestAShortlistEndsOnceItsLeaderHasStayedAhead(t *testing.T) {
 	ahead := func(ms float64) (n int) {
 		for seed := range uint64(40) {
 			run, w := newRun(3, 0.05, time.Hour), quiet(1000, ms, 1000)
-			run.Measure.Race, w.noise = true, lognormal(0.1)
+			run.Measure.Race, run.Measure.Shortlist, w.noise = true, true, lognormal(0.1)
 			w.runToEnd(run, seed)
 			if c := verdict.Analyze(run).Comparisons[0]; c.Ahead {
 				n++

@@ -54,6 +54,7 @@ type Measure struct {
 	Check     bool           `yaml:"check"`
 	Screen    bool           `yaml:"screen"`
 	Race      bool           `yaml:"race"`
+	Shortlist bool           `yaml:"shortlist"`
 	Control   bool           `yaml:"control"`
 	Seed      int64          `yaml:"seed"`
 }
@@ -91,7 +92,7 @@ func (m *Measure) Record() results.Measure {
 	return results.Measure{
 		Threshold: float64(m.Threshold), Alpha: float64(m.Alpha), Objective: m.Objective,
 		BudgetMS: time.Duration(m.Budget).Milliseconds(), TimeoutMS: time.Duration(m.Timeout).Milliseconds(),
-		Mode: m.Mode, Check: m.Check, Screen: m.Screen, Race: m.Race, Seed: m.Seed,
+		Mode: m.Mode, Check: m.Check, Screen: m.Screen, Race: m.Race || m.Shortlist, Shortlist: m.Shortlist, Seed: m.Seed,
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"skewlab/internal/sqltext"
 	"skewlab/internal/sparkconf"
+	"skewlab/internal/sqltext"
 	"skewlab/results"
 	"skewlab/results/conditions"
 	"skewlab/results/document"

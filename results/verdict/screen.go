@@ -55,7 +55,7 @@ func (s *study) screen() {
 				}
 				return len(seen[rival]) >= len(seen[arm]) && isBehind(seen[arm], seen[rival])
 			})
-			s.arms[arm].ahead = race && !own.settled() && !s.arms[arm].setAside && isAhead(seen[arm], seen[baseline])
+			s.arms[arm].ahead = s.run.Measure.Shortlist && !own.settled() && !s.arms[arm].setAside && isAhead(seen[arm], seen[baseline])
 		}
 	}
 }
