@@ -20,7 +20,7 @@ const (
 
 var analyses = []string{
 	"results/verdict/...", "results/stats/...", "results/diagnose/...",
-	"results/compare/...", "results/history/...", "results/replay/...",
+	"results/compare/...", "results/history/...", "results/replay/...", "results/likeness/...",
 }
 
 // importRules say what source files must not import; tests may import anything.

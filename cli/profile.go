@@ -17,20 +17,27 @@ import (
 
 func (a *app) profileCommand() *ucli.Command {
 	return &ucli.Command{
-		Name: "profile", ArgsUsage: "PARQUET... --key COLUMN",
+		Name: "profile", ArgsUsage: "PARQUET... --key COLUMN | --sql JOB.sql",
 		Usage:       "print a dataset file that reproduces real data's skew",
-		Description: "Example: skewlab profile /data/orders --key user_id > orders.yaml",
-		Flags: []ucli.Flag{
+		Description: "Example: skewlab profile /data/orders --key user_id > orders.yaml\n" +
+			"         skewlab profile --sql job.sql --param day=2027-01-04 > twin.yaml",
+		Flags: append([]ucli.Flag{
 			&ucli.StringSliceFlag{Name: "key", Usage: "a `COLUMN` that jobs join or group by; repeat it, or use commas"},
 			&ucli.StringFlag{Name: "name", Value: "profiled", Usage: "call the table `TABLE`", Validator: profile.CheckName},
 			&ucli.BoolFlag{Name: "real-values", Usage: "show real hot keys and ranges, in place of stand-ins"},
 			sparkHomeFlag(), formatFlag(),
-		},
+		}, twinFlags()...),
 		Action: a.profile,
 	}
 }
 
 func (a *app) profile(ctx context.Context, cmd *ucli.Command) error {
+	if cmd.IsSet("sql") {
+		return a.profileJob(ctx, cmd)
+	}
+	if cmd.IsSet("table") || cmd.IsSet("param") || cmd.IsSet("no-compare") {
+		return input.Errorf("--table, --param and --no-compare go with --sql JOB.sql")
+	}
 	if err := arguments(cmd, 1, math.MaxInt); err != nil {
 		return err
 	}

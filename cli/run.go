@@ -90,8 +90,10 @@ func (a *app) sparkOptions(cmd *ucli.Command) spark.Options {
 	return spark.Options{Progress: a.runnerProgress(), Home: cmd.String("spark-home")}
 }
 
-func (a *app) engine(cmd *ucli.Command) runner.Engine {
-	return spark.New(a.sparkOptions(cmd), inspect.WhyLost)
+func (a *app) engine(cmd *ucli.Command) runner.Engine { return a.engineOn(cmd.String("spark-home")) }
+
+func (a *app) engineOn(sparkHome string) *spark.Engine {
+	return spark.New(spark.Options{Progress: a.runnerProgress(), Home: sparkHome}, inspect.WhyLost)
 }
 
 func (a *app) run(ctx context.Context, cmd *ucli.Command, e *spec.Experiment, source string) error {

@@ -19,10 +19,8 @@ import (
 	"skewlab/results"
 	"skewlab/results/document"
 	"skewlab/results/report"
-	"skewlab/results/report/inspect"
 	"skewlab/results/report/tunereport"
 	"skewlab/results/tuning"
-	"skewlab/runner/spark"
 	"skewlab/runner/tune"
 )
 
@@ -31,9 +29,7 @@ func (a *app) tuneCommand() *ucli.Command {
 		Name: "tune", Usage: "find a fix for your job, prove it, and write it as a patch", ArgsUsage: "JOB [-- ARGUMENTS]",
 		Description: "Takes a SQL script, a PySpark script or a jar. It never changes that file.\n\n" +
 			"Example: skewlab tune job.sql --table orders=data/orders --param since=2026-12-05",
-		Flags: slices.Concat([]ucli.Flag{
-			&ucli.StringSliceFlag{Name: "table", Usage: "read a table from a path or the catalog, as `NAME=PATH`"},
-			&ucli.StringSliceFlag{Name: "param", Usage: "give a parameter its value, as `NAME=VALUE`"},
+		Flags: slices.Concat(jobFlags(), []ucli.Flag{
 			&ucli.StringFlag{Name: "dataset", Usage: "generate the tables from `FILE`", TakesFile: true},
 			&ucli.StringFlag{Name: "log", Usage: "take the evidence and the settings from `EVENTLOG`", TakesFile: true},
 			&ucli.StringFlag{Name: "class", Usage: "a jar's main class `NAME`"},
@@ -65,18 +61,22 @@ func (a *app) tuneCommand() *ucli.Command {
 	}
 }
 
-func tuneRequest(cmd *ucli.Command) (r tune.Request, err error) {
-	if err := arguments(cmd, 1, cmd.NArg()+1); err != nil {
-		return r, err
+func jobFlags() []ucli.Flag {
+	return []ucli.Flag{
+		&ucli.StringSliceFlag{Name: "table", Usage: "read a table from a path or the catalog, as `NAME=PATH`"},
+		&ucli.StringSliceFlag{Name: "param", Usage: "give a parameter its value, as `NAME=VALUE`"},
 	}
-	budget := input.Duration(30 * time.Minute)
-	err = override(cmd, "budget", &budget)
-	absolute := func(path string) string {
-		if path != "" {
-			path, _ = filepath.Abs(path) // a path that stays relative still names the file
-		}
-		return path
+}
+
+func absolute(path string) string {
+	if path != "" {
+		path, _ = filepath.Abs(path) // a path that stays relative still names the file
 	}
+	return path
+}
+
+// jobRequest reads the jobFlags.
+func jobRequest(cmd *ucli.Command, file string) (r tune.Request, err error) {
 	pairs := func(flag string) map[string]string {
 		all := map[string]string{}
 		for _, pair := range cmd.StringSlice(flag) {
@@ -88,15 +88,24 @@ func tuneRequest(cmd *ucli.Command) (r tune.Request, err error) {
 		}
 		return all
 	}
-	r = tune.Request{
-		File: absolute(cmd.Args().First()), Args: cmd.Args().Tail(), Params: pairs("param"), Tables: map[string]*spec.Source{},
-		Dataset: absolute(cmd.String("dataset")), Log: absolute(cmd.String("log")), SparkHome: absolute(cmd.String("spark-home")),
-		Class: cmd.String("class"), Writes: cmd.String("writes"), Objective: cmd.String("objective"), Budget: time.Duration(budget),
-	}
+	r = tune.Request{File: absolute(file), Params: pairs("param"), Tables: map[string]*spec.Source{}}
 	for name, place := range pairs("table") {
 		source, bad := spec.ReadSource(&input.Node{Kind: input.Scalar, Text: place})
 		r.Tables[name], err = source, errors.Join(err, bad)
 	}
+	return r, err
+}
+
+func tuneRequest(cmd *ucli.Command) (tune.Request, error) {
+	if err := arguments(cmd, 1, cmd.NArg()+1); err != nil {
+		return tune.Request{}, err
+	}
+	r, err := jobRequest(cmd, cmd.Args().First())
+	budget := input.Duration(30 * time.Minute)
+	err = errors.Join(err, override(cmd, "budget", &budget))
+	r.Args, r.Class, r.Writes = cmd.Args().Tail(), cmd.String("class"), cmd.String("writes")
+	r.Dataset, r.Log, r.SparkHome = absolute(cmd.String("dataset")), absolute(cmd.String("log")), absolute(cmd.String("spark-home"))
+	r.Objective, r.Budget = cmd.String("objective"), time.Duration(budget)
 	cluster, bad := spec.LoadCluster(cmd.String("cluster"), login(cmd))
 	if err := errors.Join(err, bad); err != nil {
 		return r, err
@@ -108,9 +117,7 @@ func tuneRequest(cmd *ucli.Command) (r tune.Request, err error) {
 func (a *app) tuneOptions(cmd *ucli.Command) tune.Options {
 	return tune.Options{
 		Progress: a.runnerProgress(), Out: cmd.String("out"),
-		NewEngine: func(home string) *spark.Engine {
-			return spark.New(spark.Options{Progress: a.runnerProgress(), Home: home}, inspect.WhyLost)
-		},
+		NewEngine: a.engineOn,
 		OnEvidence: func(evidence tuning.Evidence) {
 			for _, text := range tunereport.Skews(evidence) {
 				fmt.Fprintln(a.progress, text)

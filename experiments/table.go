@@ -51,6 +51,10 @@ func newData(e *spec.Experiment, v spec.Values, facts *Facts) (*data, error) {
 		if slices.ContainsFunc(d.tables, func(t Table) bool { return strings.EqualFold(t.Name, name) }) {
 			return nil, at.Errorf("there are two tables named %s; rename one", name)
 		}
+		if i := slices.IndexFunc(d.tables, Table.InCatalog); i >= 0 && e.Sources[name].Table != "" {
+			return nil, at.Errorf("the generated %s hides the real catalog, and with it %s; give that table's path instead",
+				d.tables[i].Name, e.Sources[name].Table)
+		}
 		var fact TableFact
 		if facts != nil {
 			fact = facts.Tables[name]

@@ -45,6 +45,8 @@ func (g Guard) reads(arm *Arm, table string) (read bool, instead string) {
 	switch {
 	case arm.Pending || strings.Contains(text, "${"+table+"}"):
 		return true, ""
+	case len(arm.Script) == 0 && strings.Contains(table, "."): // USE or the default database may complete a name
+		return !g.Workload.IsApp(), ""
 	case len(arm.Script) == 0: // until Spark is asked, any mention counts that is not of a catalog's table
 		mention := regexp.MustCompile("(?i)(^|[^.`]|[^.]`)" + regexp.QuoteMeta(strings.Trim(view, "`")))
 		return !g.Workload.IsApp() && mention.MatchString(text), ""

@@ -57,6 +57,9 @@ func (s submission) allSettings(job cluster.Job) (map[string]string, cluster.Pat
 	}
 	maps.Copy(all, s.settings)
 	paths := s.place.Configure(job, all)
+	if s.catalog == ownCatalog {
+		all["spark.sql.catalogImplementation"], all["spark.sql.warehouse.dir"] = "in-memory", paths.Warehouse
+	}
 	if _, given := all["spark.sql.warehouse.dir"]; !given && s.catalog == scratchCatalog {
 		all["spark.sql.warehouse.dir"] = paths.Warehouse
 	}

@@ -16,6 +16,7 @@ const (
 	scratchCatalog catalog = iota // none that matter, so Spark leaves no warehouse folder behind
 	siteCatalog                   // as the site has it
 	hiveCatalog                   // the Hive metastore, as in Spark's own shells
+	ownCatalog                    // only generated ones, whatever the site has
 )
 
 func catalogFor(plan *experiments.Plan, spark *install.Spark) catalog {
@@ -26,6 +27,8 @@ func catalogFor(plan *experiments.Plan, spark *install.Spark) catalog {
 	switch {
 	case e.Workload.IsApp():
 		return siteCatalog
+	case slices.ContainsFunc(plan.Arms[0].Tables, experiments.Table.InCatalog):
+		return ownCatalog
 	case named, spark != nil && e.Dataset == nil && e.Workload.Kind == "sql" && (hasHiveSite(spark) || exists("metastore_db")):
 		return hiveCatalog
 	case e.Workload.Writes == "allow":

@@ -36,6 +36,7 @@ type stepEnd struct {
 	GCBefore []collector        `json:"gc_before"`
 	GCAfter  []collector        `json:"gc_after"`
 	Survey   experiments.Survey `json:"survey"`
+	Found    json.RawMessage    `json:"found"` // the answer to a Talk
 	// Rows that one side has more often than the other, where those were asked for.
 	OnlyBaseline []string `json:"only_baseline"`
 	OnlyArm      []string `json:"only_arm"`

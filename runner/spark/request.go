@@ -27,7 +27,8 @@ type stepRequest struct {
 	Group       string         `json:"group"`
 	Description string         `json:"description"`
 	TimeoutMS   int64          `json:"timeout_ms"`
-	StallMS     int64          `json:"stall_ms"` // how long it may take to start a job, where there is no timeout
+	StallMS     int64          `json:"stall_ms"`             // how long it may take to start a job, where there is no timeout
+	PatienceS   int            `json:"patience_s,omitempty"` // how long the driver then waits for a turn, if longer than usual
 	Check       *checkRequest  `json:"check,omitempty"`
 	Survey      *surveyRequest `json:"survey,omitempty"`
 	Output      string         `json:"output,omitempty"` // removed after the step
@@ -61,6 +62,7 @@ type table struct {
 	Format  string   `json:"format,omitempty"`
 	Path    string   `json:"path,omitempty"`
 	Columns []string `json:"columns,omitempty"` // of an empty stand-in
+	Create  []string `json:"create,omitempty"`  // statements that put a generated table in the catalog
 }
 
 type statement struct {
@@ -101,6 +103,8 @@ func scriptOf(arm *experiments.Arm, places experiments.Places) script {
 		source := table{Format: "parquet", Path: globEscapes.Replace(places.Location(t))}
 		if t.Source != nil {
 			source = sourceTable(t.Source)
+		} else if t.InCatalog() {
+			source = table{Format: "catalog", Path: t.CatalogName(), Create: t.Create(places)}
 		} else if places == experiments.Rehearsal {
 			source = table{Columns: t.EmptyColumns()}
 		}

@@ -31,7 +31,7 @@ type standby struct {
 // canStandBy reports whether a question would start the very Spark that the first launch does,
 // and can leave nothing in a catalog.
 func (s submitter) canStandBy(question submission) bool {
-	return s.sharesClasses() && question.spark.Home != "" && question.catalog == scratchCatalog &&
+	return s.sharesClasses() && question.spark.Home != "" && (question.catalog == scratchCatalog || question.catalog == ownCatalog) &&
 		maps.Equal(question.settings, s.plan.Arms[0].AtStart)
 }
 

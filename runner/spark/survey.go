@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -17,6 +16,9 @@ import (
 // surveyRequest asks for a step's joins and aggregates, with their keys counted, in place of its time.
 type surveyRequest struct {
 	Every bool `json:"every"` // else only those in which a hot key would hurt are counted
+	// Either of these takes the survey's place.
+	Reads   bool     `json:"reads,omitempty"` // asks for a twin.Job
+	Inquiry *inquiry `json:"inquiry,omitempty"`
 }
 
 const counting = "counting the keys of the joins and aggregates"
@@ -98,9 +100,12 @@ func (e *Engine) runSurvey(ctx context.Context, steps []stepRequest) (*eventlog.
 	return app, ends, err
 }
 
-func (e *Engine) jobFails(cause string) error {
-	return fmt.Errorf("the job fails as it stands: %s", e.plan.Hide(cause))
-}
+// JobFailure says that the baseline did not run to its end.
+type JobFailure struct{ Cause string }
+
+func (f *JobFailure) Error() string { return "the job fails as it stands: " + f.Cause }
+
+func (e *Engine) jobFails(cause string) error { return &JobFailure{e.plan.Hide(cause)} }
 
 func (e *Engine) surveyApp(ctx context.Context, arm *experiments.Arm) (*eventlog.App, experiments.Survey, error) {
 	var all experiments.Survey

@@ -8,11 +8,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"skewlab/experiments/cure"
+	"skewlab/generator/twin"
 	"skewlab/internal/sqltext"
 	"skewlab/runner/spark/install"
 )
@@ -53,11 +55,10 @@ func TestCuresOfTheTPCQueries(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1")
 	tally := map[string]int{}
-	for first := 0; first < len(queries); first += 10 {
+	for first := 0; first < len(queries); first += 25 {
 		t.Run(fmt.Sprintf("from %03d", first), func(t *testing.T) {
-			cureQueries(t, found[install.LatestVersion], queries[first:min(first+10, len(queries))], tally)
+			cureQueries(t, found[install.LatestVersion], queries[first:min(first+25, len(queries))], tally)
 		})
 	}
 	for _, outcome := range slices.Sorted(maps.Keys(tally)) {
@@ -113,13 +114,34 @@ func cureQueries(t *testing.T, spark *install.Spark, queries []string, tally map
 			}
 		}
 	}
-	_, sums, _ := drive(t, spark, local, nil, scripts)
-	for i := len(queries); i < len(scripts); i++ {
-		tally["ran"]++
-		if how := differs(sums[i], sums[plain[i]]); how != "" {
-			t.Errorf("%s:\n%s", how, scripts[i].Statements[0].SQL)
-		} else if sums[i].Rows == 0 {
-			tally["ran in a query that gives no rows"]++
+	var steps []stepRequest
+	for i, s := range scripts { // one step for a query and its cures, which share their tables
+		if i < len(queries) {
+			steps = append(steps, stepRequest{script: script{s.Settings, s.Tables, []statement{}}, Survey: &surveyRequest{Inquiry: &inquiry{}}})
+		}
+		asked := steps[plain[i]].Survey.Inquiry
+		asked.Queries = append(asked.Queries, twin.Query{SQL: fmt.Sprintf(summarized, s.Statements[0].SQL)})
+	}
+	_, _, app := driveSteps(t, spark, local, nil, steps)
+	for i, end := range stepEnds(app) {
+		var found struct{ Queries []twin.Answer }
+		if err := json.Unmarshal(end.Found, &found); err != nil {
+			t.Fatal(err)
+		}
+		original := found.Queries[0]
+		for n, cured := range found.Queries[1:] {
+			tally["ran"]++
+			if original.Error != "" || !reflect.DeepEqual(cured, original) {
+				got, _ := json.Marshal([]twin.Answer{original, cured})
+				t.Errorf("%s gave %s:\n%s", filepath.Base(queries[i]), got, steps[i].Survey.Inquiry.Queries[n+1].SQL)
+			} else if *cured.Rows[0][1] == "0" {
+				tally["ran in a query that gives no rows"]++
+			}
 		}
 	}
 }
+
+// summarized gives a query's schema, its number of rows, and a hash of them in any order. It is quicker than a checksum.
+const summarized = `SELECT typeof(first(r)), string(count(*)), string(sum(decimal(hash(string(r)))))
+FROM (SELECT struct(*) AS r FROM (%s
+))`

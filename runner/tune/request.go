@@ -115,6 +115,37 @@ func (r Request) experiment(name string, job search.Job, sqlFile string) experim
 	return e
 }
 
+func (r Request) name() string {
+	return strings.TrimSuffix(filepath.Base(r.File), filepath.Ext(r.File))
+}
+
+// Alone gives an experiment that only runs a SQL job.
+func (r Request) Alone() (*spec.Experiment, error) {
+	if !r.isSQL() {
+		return nil, input.Errorf("%s is an application, and this takes SQL", r.File)
+	}
+	sql, err := input.ReadText(r.File)
+	if err != nil {
+		return nil, err
+	}
+	return r.alone(search.Job{SQL: sql}, r.File)
+}
+
+// alone gives an experiment that is in no file, so that its errors name none.
+func (r Request) alone(job search.Job, sqlFile string) (*spec.Experiment, error) {
+	file := r.experiment(r.name(), job, sqlFile)
+	file.Measure["control"] = true // an experiment needs an arm
+	text, err := file.text()
+	if err != nil {
+		return nil, err
+	}
+	node, err := input.Parse("", text)
+	if err != nil {
+		return nil, err
+	}
+	return spec.Parse(node)
+}
+
 // variables lists what a job has otherwise than a base.
 func variables(job, base search.Job, sqlFile string) map[string]any {
 	set := map[string]any{}

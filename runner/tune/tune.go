@@ -64,7 +64,7 @@ func Run(ctx context.Context, request Request, opts Options) (dir string, err er
 	}
 	t.Evidence = evidence
 	opts.OnEvidence(evidence)
-	name := fmt.Sprintf("%.60s-tune-%s", format.FileName(t.name()), time.Now().Format("20060102-150405"))
+	name := fmt.Sprintf("%.60s-tune-%s", format.FileName(t.Request.name()), time.Now().Format("20060102-150405"))
 	if err := t.create(cmp.Or(opts.Out, filepath.Join(results.DefaultRoot, name))); err != nil {
 		return "", err
 	}
@@ -92,10 +92,6 @@ func Resume(ctx context.Context, dir string, more time.Duration, opts Options) e
 		}
 	}
 	return (&tuner{Options: opts, folder: f}).goOn(ctx)
-}
-
-func (t *tuner) name() string {
-	return strings.TrimSuffix(filepath.Base(t.Request.File), filepath.Ext(t.Request.File))
 }
 
 // goOn carries out steps until there is no further one.
@@ -127,9 +123,7 @@ var errTooLong = errors.New("running the job once and counting its keys took the
 
 // draw surveys a job, and gives the candidates. Without a log, the job runs once to give one.
 func (t *tuner) draw(ctx context.Context, job search.Job, sqlFile string, log *eventlog.App) (tuning.Evidence, []search.Candidate, error) {
-	file := t.Request.experiment(t.name(), job, sqlFile)
-	file.Measure["control"] = true // an experiment needs an arm
-	e, err := parse(file)
+	e, err := t.Request.alone(job, sqlFile)
 	if err != nil {
 		return tuning.Evidence{}, nil, err
 	}
@@ -171,19 +165,6 @@ func (t *tuner) draw(ctx context.Context, job search.Job, sqlFile string, log *e
 		evidence.Refused[i].Why = e.Secrets().HideSQL(evidence.Refused[i].Why)
 	}
 	return evidence, candidates, nil
-}
-
-// parse reads an experiment that is in no file, so that its errors name none.
-func parse(file experimentFile) (*spec.Experiment, error) {
-	text, err := file.text()
-	if err != nil {
-		return nil, err
-	}
-	node, err := input.Parse("", text)
-	if err != nil {
-		return nil, err
-	}
-	return spec.Parse(node)
 }
 
 // searchAlpha is lenient, since a step only chooses. The confirmation has the usual one.
@@ -236,10 +217,10 @@ func (t *tuner) writeExperiment(n int) (*spec.Experiment, error) {
 	if s.Confirms {
 		base = t.original()
 	}
-	file := t.Request.experiment(t.name()+"-"+filepath.Base(dir), base, "baseline.sql")
+	file := t.Request.experiment(t.Request.name()+"-"+filepath.Base(dir), base, "baseline.sql")
 	file.Measure["budget"], file.Measure["seed"] = max(t.budgetOf(s), time.Second).Round(time.Second).String(), n
 	if !s.Confirms {
-		file.Measure["race"], file.Measure["alpha"] = true, searchAlpha
+		file.Measure["shortlist"], file.Measure["alpha"] = true, searchAlpha
 	}
 	texts := map[string]string{"baseline.sql": base.SQL}
 	for _, c := range s.Candidates {

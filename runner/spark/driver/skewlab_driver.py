@@ -17,10 +17,11 @@ from pyspark.sql import SparkSession
 from skewlab_checksum import Result, checksum
 from skewlab_output import tables_in, written
 from skewlab_plans import analyzed, frame_of, query_of, reshuffled, sort_keys
+from skewlab_reads import Reads, inquire
 from skewlab_redirect import redirect
 from skewlab_rows import counted, extra_rows
-from skewlab_session import Json, class_name, config_entry, hadoop_path, load, log_answer, reason, reset
-from skewlab_statements import has_private_catalog, rehearse
+from skewlab_session import Json, class_name, config_entry, hadoop_path, log_answer, reason, reset
+from skewlab_statements import has_private_catalog, provide, rehearse
 from skewlab_survey import Survey
 from skewlab_tables import describe
 
@@ -124,13 +125,16 @@ def check(spark: Any, step: Json, kept: List[Any]) -> Json:
 
 def survey(spark: Any, step: Json) -> Json:
     """Runs only what a later statement may rest on."""
-    found = Survey(spark, step["survey"]["every"])
+    wanted = step["survey"]
+    if "inquiry" in wanted:
+        return {"found": inquire(spark, wanted["inquiry"])}
+    found = Reads(spark, step) if wanted.get("reads") else Survey(spark, wanted["every"])
     timed = [s for s in step["statements"] if not s["untimed"]]
     for i, statement in enumerate(timed):
         found.add(statement)
         if not statement["query"] and any(later["query"] or later["writes"] for later in timed[i + 1 :]):
             perform(spark, statement)
-    return {"survey": found.answer()}
+    return {"found" if wanted.get("reads") else "survey": found.answer()}
 
 
 def execute(spark: Any, step: Json, limit: ContextManager[None], kept: List[Any]) -> Json:
@@ -193,9 +197,9 @@ def say_step(index: int) -> None:
     print(f"\nskewlab-step {index}", flush=True)
 
 
-def next_turn(spark: Any, done: int) -> List[Json]:
+def next_turn(spark: Any, done: int, seconds: int) -> List[Json]:
     """Waits for more steps, once the event log has all that was done. A skewlab that is gone gives none."""
-    path, patience = f"{sys.argv[1]}.{done}", time.monotonic() + TURN_SECONDS
+    path, patience = f"{sys.argv[1]}.{done}", time.monotonic() + seconds
     spark.sparkContext._jsc.sc().listenerBus().waitUntilEmpty(TURN_SECONDS * 1000)
     say_step(done)
     while not os.path.exists(path):
@@ -210,7 +214,7 @@ def all_steps(spark: Any, request: Json) -> Iterator[Json]:
     yield from steps
     done = len(steps)
     while request.get("steered"):
-        steps = next_turn(spark, done)
+        steps = next_turn(spark, done, max([TURN_SECONDS] + [step.get("patience_s", 0) for step in steps]))
         if not steps:
             return
         yield from steps
@@ -232,8 +236,7 @@ def run_steps(spark: Any, request: Json) -> None:
             system.create(mark).close()
         try:
             reset(spark, step["settings"])
-            for table in step["tables"]:
-                load(spark, table, schemas).createOrReplaceTempView(table["view"])
+            provide(spark, step["tables"], schemas)
             if step.get("owns_tables") and not has_private_catalog(spark):
                 step["cleanup"] = []
                 raise ValueError("its script makes tables, and this launch's catalog would outlive it")

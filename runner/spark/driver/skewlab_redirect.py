@@ -1,6 +1,6 @@
 """Sends a write's rows to a scratch folder, in the format and the partitions of its target."""
 
-from typing import Any, Dict, List, NamedTuple
+from typing import Any, Dict, List, NamedTuple, Optional
 
 from pyspark.sql import DataFrame
 from skewlab_output import literal_path
@@ -45,10 +45,18 @@ def layout(write: Any) -> Layout:
     return Layout(source, {}, [t.references()[0].describe() for t in transforms if t.name() == "identity"])
 
 
+def format_of(target: Layout) -> Optional[str]:
+    return next((kind for word, kind in FORMATS.items() if word in target.source.lower()), None)
+
+
+def options_of(target: Layout) -> Dict[str, str]:
+    return {key: value for key, value in target.options.items() if key.lower() not in ("path", "paths")}
+
+
 def write_to(frame: DataFrame, target: Layout, folder: str) -> str:
     """Writes Parquet for a source that is no file format, and returns the format."""
-    known = next((kind for word, kind in FORMATS.items() if word in target.source.lower()), None)
-    options = {key: value for key, value in target.options.items() if known and key.lower() not in ("path", "paths")}
+    known = format_of(target)
+    options = options_of(target) if known else {}
     columns = [column.lower() for column in frame.columns]
     writer = frame._jdf.write().format(known or "parquet")
     for key, value in options.items():
@@ -62,8 +70,7 @@ def write_to(frame: DataFrame, target: Layout, folder: str) -> str:
 
 def read_back(frame: DataFrame, kind: str, target: Layout, folder: str) -> DataFrame:
     """Reads what write_to wrote, with its columns as they were."""
-    options = {key: value for key, value in target.options.items() if key.lower() not in ("path", "paths")}
-    reader = frame.sparkSession.read.format(kind).options(**options)
+    reader = frame.sparkSession.read.format(kind).options(**options_of(target))
     stored = (reader if kind == "delta" else reader.schema(frame.schema)).load(literal_path(folder))
     return stored.select(*["`" + name.replace("`", "``") + "`" for name in frame.columns])
 

@@ -174,7 +174,26 @@ def tables_named(spark: Any, sql: str) -> List[str]:
 def stand_ins_read(spark: Any, sql: str, script: Json) -> List[str]:
     """Resolving sees through views, and past a name that hides a table's."""
     text = analyzed(spark, sql).treeString()
-    return [t["view"] for t in script["tables"] if f"Range ({range_start(t['view'])}," in text]
+    return [
+        t["view"]
+        for t in script["tables"]
+        if f"Range ({range_start(t['view'])}," in text or "create" in t and f"{t['path']}[".replace("`", "").lower() in text.lower()
+    ]
+
+
+def provide(spark: Any, tables: List[Json], known: Json) -> None:
+    """Gives each table its view. One that stands for a catalog's is first made, in a catalog that ends with the launch."""
+    for table in tables:
+        if "create" in table and known.get(table["view"]) != table["create"]:
+            if not has_private_catalog(spark):
+                raise ValueError(
+                    f"the generated {table['path']} needs a catalog that holds no real table; "
+                    "leave spark.sql.catalog.spark_catalog and spark.sql.defaultCatalog unset"
+                )
+            for sql in table["create"]:
+                spark.sql(sql)
+            known[table["view"]] = table["create"]
+        load(spark, table, known).createOrReplaceTempView(table["view"])
 
 
 def rehearse(spark: Any, script: Json) -> List[Json]:
@@ -183,8 +202,7 @@ def rehearse(spark: Any, script: Json) -> List[Json]:
     resolving = True
     try:
         reset(spark, {key: value for key, value in script["settings"].items() if spark.conf.isModifiable(key)})
-        for table in script["tables"]:
-            load(spark, table, {}).createOrReplaceTempView(table["view"])
+        provide(spark, script["tables"], {})
     except Exception:  # the answers about settings and tables have that error
         resolving = False
     views = {table["view"].strip("`").lower() for table in script["tables"]}

@@ -96,6 +96,22 @@ def equalities_of(join: Any) -> List[Any]:
     return [part for part in conditions_of(join) if class_name(part) == "EqualTo"]
 
 
+def place_of(node: Any, texts: List[str]) -> Any:
+    """Gives the statement and the span that a node came from. A view's spans count from the start of its query."""
+    span, text = span_of(node), node.origin().sqlText()
+    for index, sql in reversed(list(enumerate(texts)) if span and text.isDefined() else []):
+        shift = sql.rfind(text.get())
+        if span and shift >= 0:
+            return index, (span[0] + shift, span[1] + shift)
+    return None
+
+
+def holds_query(spark: Any, sql: str) -> bool:
+    """Only such a statement may be resolved, since Spark runs some other commands as it resolves them."""
+    kinds = {name for name, _ in roots(parsed(spark, sql))}
+    return kinds <= {*QUERIES, *WRITES, "CreateViewCommand", "CacheTableAsSelect"}
+
+
 class Survey:
     """Takes a script's statements in order. A view's joins are counted in the first query that reads it."""
 
@@ -106,9 +122,8 @@ class Survey:
 
     def add(self, statement: Json) -> None:
         self.texts.append(statement["sql"])
-        kinds = {name for name, _ in roots(parsed(self.spark, statement["sql"]))}
-        if not kinds <= {*QUERIES, *WRITES, "CreateViewCommand", "CacheTableAsSelect"}:
-            return  # Spark runs some other commands as it resolves them
+        if not holds_query(self.spark, statement["sql"]):
+            return
         outline = Outline(self.spark, statement["sql"])
         for site in outline.sites:
             self.sites.append(site)
@@ -130,7 +145,7 @@ class Survey:
     def count_join(self, join: Any) -> None:
         found: Dict[Any, List[Any]] = collections.defaultdict(list)
         for equality in equalities_of(join):
-            found[self.place_of(equality)].append(equality)
+            found[place_of(equality, self.texts)].append(equality)
         for site in self.sites:
             if site["kind"] != "join" or "sides" in site or not site["keys"]:
                 continue
@@ -144,15 +159,6 @@ class Survey:
             if len(pairs) == len(site["keys"]):
                 site.update(measure_join(self.spark, join, pairs, self.every))
 
-    def place_of(self, node: Any) -> Any:
-        """Gives the statement and the span that a node came from. A view's spans count from the start of its query."""
-        span, text = span_of(node), node.origin().sqlText()
-        for index, sql in reversed(list(enumerate(self.texts)) if span and text.isDefined() else []):
-            shift = sql.rfind(text.get())
-            if span and shift >= 0:
-                return index, (span[0] + shift, span[1] + shift)
-        return None
-
     def answer(self) -> Json:
         def public(value: Any) -> Any:
             if isinstance(value, dict):
@@ -162,15 +168,21 @@ class Survey:
         return {"statements": self.texts, "sites": public(self.sites)}
 
 
+def key_pairs(join: Any) -> List[Tuple[Any, Any, Any]]:
+    """Gives each equality between a join's sides, with its left and its right operand."""
+    pairs, left, right = [], join.left().outputSet(), join.right().outputSet()
+    for equality in equalities_of(join):
+        for a, b in ((equality.left(), equality.right()), (equality.right(), equality.left())):
+            if references(a) and references(b) and a.references().subsetOf(left) and b.references().subsetOf(right):
+                pairs.append((equality, a, b))
+    return pairs
+
+
 def joins_of(spark: Any, plan: Any) -> List[Json]:
     """Counts the joins of a plan that has no text."""
     sites = []
     for join in joins_in(optimized(spark, plan)):
-        pairs, left, right = [], join.left().outputSet(), join.right().outputSet()
-        for equality in equalities_of(join):
-            for a, b in ((equality.left(), equality.right()), (equality.right(), equality.left())):
-                if references(a) and references(b) and a.references().subsetOf(left) and b.references().subsetOf(right):
-                    pairs.append((a, b))
+        pairs = [(a, b) for _, a, b in key_pairs(join)]
         keys = [
             {side: {"name": references(key)[0].name(), "plain": True} for side, key in zip(("left", "right"), pair)}
             for pair in pairs

@@ -1,0 +1,45 @@
+package experiments
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"skewlab/internal/sqltext"
+)
+
+// InCatalog reports whether a generated table stands for one of the catalog, such as lake.events.
+func (t Table) InCatalog() bool { return t.generated != nil && strings.Contains(t.Name, ".") }
+
+// CatalogName is such a table's name in SQL.
+func (t Table) CatalogName() string {
+	database, name, _ := strings.Cut(t.Name, ".")
+	return sqltext.QuoteName(database) + "." + sqltext.QuoteName(name)
+}
+
+// Create gives the statements that put such a table in a catalog. One without rows lies in the launch's own warehouse,
+// so that no write to it reaches the dataset. In a rehearsal they all do.
+func (t Table) Create(places Places) []string {
+	name := t.CatalogName()
+	var columns, partitions []string
+	for _, c := range t.Columns {
+		columns = append(columns, sqltext.QuoteName(c.Name)+" "+c.Type)
+	}
+	for _, column := range t.generated.PartitionBy {
+		partitions = append(partitions, sqltext.QuoteName(column))
+	}
+	create := fmt.Sprintf("CREATE TABLE %s (%s) USING %s", name, strings.Join(columns, ", "), cmp.Or(t.generated.Format, "parquet"))
+	if partitions != nil {
+		create += " PARTITIONED BY (" + strings.Join(partitions, ", ") + ")"
+	}
+	hasFiles := t.generated.Rows > 0 && places != Rehearsal
+	if hasFiles {
+		create += " LOCATION " + sqltext.QuoteString(places.Location(t))
+	}
+	database, _, _ := strings.Cut(name, ".")
+	statements := []string{"CREATE DATABASE IF NOT EXISTS " + database, "DROP TABLE IF EXISTS " + name, create}
+	if hasFiles && partitions != nil {
+		statements = append(statements, "MSCK REPAIR TABLE "+name)
+	}
+	return statements
+}
