@@ -139,7 +139,7 @@ func testSQL(t Test) string {
 }
 
 // scan gives a table's view with some more expressions, and the SQL that says which filters a row passes.
-func (m *maker) scan(t *table, name string, more []int) (_ View, passes string) {
+func (m *maker) scan(t *table, more []int) (_ View, passes string) {
 	expressions := slices.Concat(t.expressions(), more)
 	slices.Sort(expressions)
 	expressions = slices.Compact(expressions)
@@ -151,13 +151,13 @@ func (m *maker) scan(t *table, name string, more []int) (_ View, passes string) 
 	for i, tests := range t.filters {
 		passes += fmt.Sprintf(" + IF(%s, %dL, 0L)", testSQL(Test{Op: "and", Args: tests}), uint64(1)<<i)
 	}
-	return View{Name: name, SQL: "SELECT " + strings.Join(columns, ", ") + " FROM " + t.sql() + " t", Expressions: expressions}, passes
+	return View{Name: m.viewName(), SQL: "SELECT " + strings.Join(columns, ", ") + " FROM " + t.sql() + " t", Expressions: expressions}, passes
 }
 
 func (m *maker) countInSpark(read []*table) error {
 	var queries []Query
 	for _, t := range read {
-		view, passes := m.scan(t, "skewlab_rows", nil)
+		view, passes := m.scan(t, nil)
 		queries = append(queries, Query{[]View{view}, fmt.Sprintf(
 			"SELECT string(passes), string(count(*)) FROM (SELECT %s AS passes FROM %s) GROUP BY passes", passes, view.Name)})
 	}
@@ -216,7 +216,7 @@ func (m *maker) keyQuery(c *class) Query {
 		nulls = append(nulls, fmt.Sprintf("k%d IS NULL", i))
 	}
 	for n, k := range c.keys {
-		view, passes := m.scan(k.table, fmt.Sprint("skewlab_rows", n), k.expressions)
+		view, passes := m.scan(k.table, k.expressions)
 		selected := fmt.Sprintf("SELECT %d AS side, %s AS passes", n, passes)
 		for i, e := range k.expressions {
 			selected += fmt.Sprintf(", string(e%d) AS k%d", e, i)
@@ -234,16 +234,17 @@ func (m *maker) keyQuery(c *class) Query {
 	list := func(items []string) string { return strings.Join(items, ", ") }
 	isNull, totals := "("+strings.Join(nulls, " OR ")+")", "string(count(*)), "+list(sums)
 	var tops []string
+	counts := m.viewName()
 	for i := range members {
 		tops = append(tops, fmt.Sprintf(
-			"(SELECT * FROM skewlab_counts WHERE NOT %s AND r%d > 1 ORDER BY r%[2]d DESC LIMIT %d)", isNull, i, census.TopKeys))
+			"(SELECT * FROM %s WHERE NOT %s AND r%d > 1 ORDER BY r%[3]d DESC LIMIT %d)", counts, isNull, i, census.TopKeys))
 	}
-	q.Views = append(q.Views, View{Name: "skewlab_counts", Stored: true, SQL: fmt.Sprintf(
+	q.Views = append(q.Views, View{Name: counts, Stored: true, SQL: fmt.Sprintf(
 		"SELECT %s, %s FROM (%s) GROUP BY %[1]s", list(keys), list(members), strings.Join(scans, " UNION ALL "))})
-	q.SQL = fmt.Sprintf(`SELECT 'nulls', %[2]s, %[3]s FROM skewlab_counts WHERE %[4]s
-UNION ALL SELECT 'group', %[2]s, %[3]s FROM skewlab_counts WHERE NOT %[4]s GROUP BY %[5]s
+	q.SQL = fmt.Sprintf(`SELECT 'nulls', %[2]s, %[3]s FROM %[7]s WHERE %[4]s
+UNION ALL SELECT 'group', %[2]s, %[3]s FROM %[7]s WHERE NOT %[4]s GROUP BY %[5]s
 UNION ALL SELECT 'top', %[1]s, %[3]s FROM (SELECT DISTINCT * FROM (%[6]s)) GROUP BY %[1]s`,
-		list(keys), list(blanks), totals, isNull, list(has), strings.Join(tops, " UNION ALL "))
+		list(keys), list(blanks), totals, isNull, list(has), strings.Join(tops, " UNION ALL "), counts)
 	return q
 }
 

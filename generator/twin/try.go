@@ -76,7 +76,7 @@ func (m *maker) query(t trial) Query {
 		casts = append(casts, fmt.Sprintf("CAST(%s AS %s) AS c%d", value, kind, number))
 	}
 	view := View{
-		Name: "skewlab_tries", Expressions: []int{t.expression},
+		Name: m.viewName(), Expressions: []int{t.expression},
 		SQL: "SELECT " + strings.Join(casts, ", ") + " FROM VALUES " + strings.Join(t.rows, ", "),
 	}
 	return Query{[]View{view}, fmt.Sprintf("SELECT string(e%d) FROM %s", t.expression, view.Name)}

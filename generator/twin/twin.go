@@ -51,6 +51,13 @@ type maker struct {
 	crosses []cross
 	truths  map[int]map[string]truth // by expression, and the options of its columns
 	notes   []Note
+	views   int // that it has named
+}
+
+// viewName is a new one each time, since queries run side by side.
+func (m *maker) viewName() string {
+	m.views++
+	return fmt.Sprint("skewlab_", m.views)
 }
 
 // table is a job's table as its twin is worked out.

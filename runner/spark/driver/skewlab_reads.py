@@ -1,6 +1,7 @@
 """Says what a script reads, and how it filters and joins that. generator/twin has the shapes."""
 
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Dict, Iterator, List, Optional
 
 from skewlab_lineage import Lineage, parts_of
@@ -233,13 +234,16 @@ def make_view(spark: Any, view: Json) -> None:
 
 
 def inquire(spark: Any, inquiry: Json) -> Json:
-    """Describes tables, and runs queries."""
-    answers: List[Json] = []
-    for query in inquiry.get("queries", []):
+    """Describes tables, and runs queries: two at a time, so that one is planned while the other runs."""
+
+    def answer(query: Json) -> Json:
         try:
             for view in query.get("views", []):
                 make_view(spark, view)
-            answers.append({"rows": [list(row) for row in spark.sql(query["sql"]).collect()]})
+            return {"rows": [list(row) for row in spark.sql(query["sql"]).collect()]}
         except Exception as error:
-            answers.append({"error": reason(error)})
+            return {"error": reason(error)}
+
+    with ThreadPoolExecutor(2) as pool:
+        answers = list(pool.map(answer, inquiry.get("queries", [])))
     return {"queries": answers, "tables": [describe(spark, table) for table in inquiry.get("tables", [])]}
