@@ -19,6 +19,11 @@ func block(margin string, lines ...string) string {
 // section is a top-level key of YAML, with its lines.
 func section(key string, lines []string) string { return key + ":\n" + block("  ", lines...) + "\n" }
 
+// aqeArm is an entry of `vary` whose settings work only together.
+func aqeArm(name string, settings []string) string {
+	return "aqe:\n  - name: " + name + "\n    set:\n" + block("      ", settings...)
+}
+
 func (m *model) experiment() string {
 	workload, query, cures := m.workload()
 	// Spark packs small files together, and AQE cuts only between map tasks. This gives each of the eight files a task.
@@ -40,7 +45,7 @@ func (m *model) experiment() string {
 				"known_settings: ["+sparkconf.CombineAggregation+"]")
 		}
 		if fixes != nil {
-			cures = append(cures, "aqe:\n  - name: skew-join\n    set:\n"+block("      ", fixes...))
+			cures = append(cures, aqeArm("skew-join", fixes))
 		}
 	}
 	if query != "" {

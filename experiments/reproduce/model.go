@@ -17,6 +17,7 @@ const (
 	// Where the hot rows make no output, sorting this many takes as long.
 	sortedRows = 8_000_000
 
+	valueRange    = 100_000 // of the column v
 	maxFanOut     = 5
 	maxTableBytes = 200 << 20
 	// A key, an id and a number take about this much of a compressed shuffle.
@@ -28,10 +29,11 @@ type table struct{ rows, hotRows, payload int64 }
 
 // model is the logged stage, scaled.
 type model struct {
-	*diagnose.Shape
+	diagnose.Shape
 	finding     *diagnose.Finding
 	hot, other  table
 	share       float64 // of the hot table's rows, on the hot key
+	passing     float64 // of the pairs with the same key, through a join's further condition
 	partitions  int64
 	assumptions []string
 }
@@ -52,11 +54,14 @@ func (m *model) blocked(obstacle diagnose.AQE) bool {
 }
 
 func newModel(f *diagnose.Finding, cores int) *model {
-	m := &model{Shape: f.Shape, finding: f}
+	m := &model{Shape: *f.Shape, finding: f}
 	if m.explodes() {
 		m.scaleExplosion()
 	} else {
 		m.scaleSkew(cores)
+	}
+	if m.Conditional {
+		m.scaleCondition()
 	}
 	if m.partitions != m.Partitions {
 		m.assume("%d partitions stand for the log's %s.", m.partitions, humanize.Comma(m.Partitions))
@@ -67,8 +72,11 @@ func newModel(f *diagnose.Finding, cores int) *model {
 	if m.Operator == "join" {
 		m.other.payload = m.payload(m.Other, m.other.rows)
 	}
-	if !m.HotRight || !m.filters() {
-		m.assume("%d rounds of SHA-2 on each row stand for the stage's own work, which the log does not hold.", hashRounds)
+	const hashes = "%d rounds of SHA-2 on each %s stand for the stage's own work, which the log does not hold."
+	if m.worksOnPairs() {
+		m.assume(hashes, hashRounds, "pair")
+	} else if !m.HotRight || !m.filters() {
+		m.assume(hashes, hashRounds, "row")
 	}
 	return m
 }
@@ -77,9 +85,15 @@ func (m *model) scaleExplosion() {
 	const rows, repeats = 200_000, 800 // the square of the repeats is a little over hashedRows
 	m.hot, m.other = table{rows: rows, hotRows: repeats}, table{rows: rows, hotRows: repeats}
 	m.partitions = clamp(m.Partitions, 16, 64)
-	m.assume("One key repeats equally on both sides, and all others are unique. "+
-		"The log shows only that the task made %s rows; here it makes %s.",
-		humanize.Comma(m.MadeRows), humanize.Comma(repeats*repeats))
+	if m.Conditional && !m.CanSplit() && m.JoinType != "full" {
+		m.HotRight = !m.HotRight // both sides are hot, so the cures spread the one that the join's type allows
+	}
+	logged := fmt.Sprintf("only that the task made %s rows", humanize.Comma(m.MadeRows))
+	if m.Pairs > 0 {
+		logged = fmt.Sprintf("that the task had about %s pairs of rows", humanize.Comma(m.Pairs))
+	}
+	m.assume("One key repeats equally on both sides, and all others are unique. The log shows %s; here the key gives %s pairs.",
+		logged, humanize.Comma(repeats*repeats))
 }
 
 // hotShare is the hot key's part of a side, less what any partition gets.
@@ -105,7 +119,7 @@ func (m *model) scaleSkew(cores int) {
 			"Expect the same ranking of cures, not the same gains.", 100*m.share, cores)
 	}
 	m.other.hotRows = 1
-	fanOut := m.MadeRows / max(m.Hot.HotRows, 1)
+	fanOut := max(m.MadeRows, m.Pairs) / max(m.Hot.HotRows, 1)
 	if fanOut >= 2 && !m.filters() && !m.blocked(diagnose.JoinInput) {
 		m.other.hotRows = min(fanOut, maxFanOut)
 		m.hot.hotRows /= m.other.hotRows
@@ -125,6 +139,8 @@ func (m *model) scaleSkew(cores int) {
 		m.assume("The aggregate collects each group's rows, since one that combines them before the shuffle shows no skew.")
 	case m.Operator == "window":
 		m.assume("%s, and the window is a running sum.", scale)
+	case m.Operator == "repartition":
+		m.scaleRepartition(scale)
 	case m.Other.Rows == 0:
 		m.assume("%s. The log lacks the other side's size, which is taken as a tenth of that.", scale)
 	default:
@@ -152,7 +168,8 @@ func (m *model) payload(side diagnose.Side, rows int64) int64 {
 func (m *model) hotBytes() int64 { return m.hot.hotRows * (bareRowBytes + m.hot.payload) }
 
 func (m *model) dataset() string {
-	const id, value = "      id: {type: int64, sequence: 0}\n", "      v: {type: int64, min: 1, max: 100000}\n"
+	const id = "      id: {type: int64, sequence: 0}\n"
+	value := fmt.Sprintf("      v: {type: int64, min: 1, max: %d}\n", valueRange)
 	write := func(name string, t table, key string) string {
 		text := fmt.Sprintf("  %s:\n    rows: %d\n    columns:\n      k: {type: int64, %s}\n", name, t.rows, key) +
 			id + value

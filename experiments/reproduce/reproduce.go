@@ -24,6 +24,8 @@ type Reproduction struct {
 	Assumptions []string `json:"assumptions"`
 }
 
+const closerCopy = "For a closer copy, on which the job's own SQL runs: skewlab profile --sql JOB.sql"
+
 // Choose returns the highest finding that can be reproduced, or nil.
 func Choose(d *diagnose.Diagnosis) *diagnose.Finding {
 	i := slices.IndexFunc(d.Findings, func(f *diagnose.Finding) bool {
@@ -45,7 +47,7 @@ func Write(d *diagnose.Diagnosis, dir string, cores int) (*Reproduction, error) 
 		return nil, input.Errorf("there is nothing to reproduce: the log has no finding")
 	case f == nil:
 		return nil, input.Errorf("there is nothing to reproduce: that takes a hot key in a SQL join, "+
-			"window or aggregate, and this log's main finding is %s. Without --reproduce, inspect says what to try",
+			"window, aggregate or repartition, and this log's main finding is %s. Without --reproduce, inspect says what to try",
 			d.Findings[0].Kind)
 	}
 	m := newModel(f, cores)
@@ -62,6 +64,7 @@ func Write(d *diagnose.Diagnosis, dir string, cores int) (*Reproduction, error) 
 	for _, text := range r.Assumptions {
 		header.WriteString(format.Wrap("# - ", "#   ", text))
 	}
+	header.WriteString("#\n# " + closerCopy + "\n")
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, input.Errorf("--reproduce: %v", err)
 	}
@@ -93,6 +96,6 @@ func (r *Reproduction) String() string {
 	for _, assumption := range r.Assumptions {
 		text.WriteString(format.Wrap("  - ", "    ", assumption))
 	}
-	return text.String() + fmt.Sprintf("\n  skewlab plan %s\n  skewlab run %[1]s\n",
-		format.Shell(format.Plain(r.Experiment)))
+	return text.String() + fmt.Sprintf("\n  skewlab plan %s\n  skewlab run %[1]s\n\n%s\n",
+		format.Shell(format.Plain(r.Experiment)), closerCopy)
 }

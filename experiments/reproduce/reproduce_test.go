@@ -78,7 +78,7 @@ func TestEveryShapePlansAndStaysSmall(t *testing.T) {
 	sides := []diagnose.Side{{}, {Rows: 9e11, Bytes: 9e15, MemoryBytes: 1e6, HotRows: 9e9, HotBytes: 9e13},
 		{Rows: 10, Bytes: 90, HotRows: 10, HotBytes: 90}}
 	n := 0
-	for _, kind := range []string{"inner", "left", "right", "full", "semi", "anti", "window", "aggregate"} {
+	for _, kind := range []string{"inner", "left", "right", "full", "semi", "anti", "window", "aggregate", "repartition"} {
 		for _, hotRight := range []bool{false, true} {
 			for _, obstacle := range obstacles {
 				n++
@@ -90,9 +90,10 @@ func TestEveryShapePlansAndStaysSmall(t *testing.T) {
 					Partitions: int64(n * n), MadeRows: int64(n%2) * 1e12,
 					Adaptive: obstacle != diagnose.Disabled, SkewJoin: true, Threshold: 256 << 20, Advisory: 64 << 20,
 					Factor: 5, Obstacles: []diagnose.AQE{obstacle},
+					Conditional: n%4 < 2, Pairs: int64(n%3) * 1e13, Writes: n%3 > 0, Partitioned: n%3 > 1, Folders: int64(n % 4 * n),
 				}
-				if kind == "window" || kind == "aggregate" {
-					shape.Operator, shape.JoinType, shape.HotRight = kind, "", false
+				if kind == "window" || kind == "aggregate" || kind == "repartition" {
+					shape.Operator, shape.JoinType, shape.HotRight, shape.Conditional = kind, "", false, false
 				} else if !shape.CanSplit() {
 					shape.Obstacles = append(shape.Obstacles, diagnose.JoinSide)
 				}

@@ -29,10 +29,12 @@ func (m *model) workload() (lines []string, query string, cures []string) {
 		query, cures = m.window()
 	case m.Operator == "aggregate":
 		query, cures = m.aggregate()
+	case m.Operator == "repartition":
+		query, cures = m.repartition()
 	case m.HotRight && m.filters():
 		query, cures = m.filterByHot()
-	case m.blocked(diagnose.JoinInput) || m.blocked(diagnose.ExtraShuffle) && m.CanSplit():
-		query, cures = m.joinWithAggregate()
+	case m.Conditional || m.blocked(diagnose.JoinInput) || m.blocked(diagnose.ExtraShuffle) && m.CanSplit():
+		query, cures = m.joinInSQL()
 	default:
 		return m.join()
 	}
@@ -57,7 +59,11 @@ func (m *model) columns() (hashed string, carried []string) {
 // selected writes the work and the payloads, each within a format.
 func (m *model) selected(ofWork, ofPayload string) []string {
 	hashed, carried := m.columns()
-	list := []string{fmt.Sprintf(ofWork, work(hashed)) + " AS work"}
+	computed := work(hashed)
+	if m.worksOnPairs() {
+		computed = "concat_ws('-', " + hashed + ")"
+	}
+	list := []string{fmt.Sprintf(ofWork, computed) + " AS work"}
 	for _, column := range carried {
 		list = append(list, fmt.Sprintf(ofPayload, column)+" AS "+strings.ReplaceAll(column, ".", "_"))
 	}
@@ -90,11 +96,14 @@ func (m *model) from(hot, other string) string {
 	if m.filters() {
 		kind = "LEFT " + kind
 	}
-	return fmt.Sprintf("FROM %s\n%s JOIN %s\n  ON hot.k = other.k", left, kind, right)
+	return fmt.Sprintf("FROM %s\n%s JOIN %s\n  %s", left, kind, right, m.on())
 }
 
-// joinWithAggregate has an aggregate where the log's stood in AQE's way: before the join, or after it.
-func (m *model) joinWithAggregate() (query string, cures []string) {
+const sameSalt = " AND hot.salt = other.salt"
+
+// joinInSQL is for what the built-in join lacks: a further condition, or an aggregate where the log's stood in AQE's
+// way, before the join or after it.
+func (m *model) joinInSQL() (query string, cures []string) {
 	other, list, end := "other", m.selected("%s", "%s"), ""
 	if m.blocked(diagnose.JoinInput) {
 		m.other.payload = 0
@@ -109,13 +118,14 @@ func (m *model) joinWithAggregate() (query string, cures []string) {
 		return "SELECT " + hint + strings.Join(list, ",\n  ") + "\n" + from + end
 	}
 	var arms []string
-	if m.CanSplit() {
-		salted := m.from(
-			fmt.Sprintf("(SELECT *, IF(k = %d, pmod(id, 16), 0) AS salt FROM hot) AS hot", m.hotKey()),
-			fmt.Sprintf("(SELECT *, explode(IF(k = %d, sequence(0L, 15L), array(0L))) AS salt FROM %s) AS other",
-				m.hotKey(), other))
-		arms = append(arms, "salted", write("", salted+" AND hot.salt = other.salt"))
-	} else { // copies of the other side would count as unmatched
+	spread := fmt.Sprintf("(SELECT *, IF(k = %d, pmod(id, 16), 0) AS salt FROM hot) AS hot", m.hotKey())
+	copied := fmt.Sprintf("(SELECT *, explode(IF(k = %d, sequence(0L, 15L), array(0L))) AS salt FROM %s) AS other", m.hotKey(), other)
+	switch {
+	case m.CanSplit():
+		arms = append(arms, "salted", write("", m.from(spread, copied)+sameSalt))
+	case m.worksOnPairs():
+		arms = append(arms, "pairs-first", write("", m.pairsFirst(spread, copied, other)))
+	default: // copies of the other side would count as unmatched
 		arms = append(arms, "spread-after", write("", "FROM (SELECT /*+ REPARTITION(16) */ struct(hot.*) AS hot, "+
 			"struct(other.*) AS other\n"+m.from("hot", other)+")"))
 	}
@@ -127,7 +137,11 @@ func (m *model) joinWithAggregate() (query string, cures []string) {
 
 func (m *model) filterByHot() (query string, cures []string) {
 	const list = "SELECT other.id\n"
-	deduplicated := list + m.from("(SELECT DISTINCT k FROM hot) AS hot", "other")
+	read := "k"
+	if m.Conditional {
+		read += ", v"
+	}
+	deduplicated := list + m.from("(SELECT DISTINCT "+read+" FROM hot) AS hot", "other")
 	return list + m.from("hot", "other"), []string{queries("deduplicated", deduplicated)}
 }
 

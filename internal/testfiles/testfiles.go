@@ -26,6 +26,9 @@ func Example(name string) string { return filepath.Join(root, "examples", name) 
 // KnownCause is one of the project's own event logs, or their folder if name is empty.
 func KnownCause(name string) string { return filepath.Join(root, "testdata", "known-cause", name) }
 
+// HotKey is one of the project's own logs of a hot key that is hard to see or to reproduce.
+func HotKey(name string) string { return filepath.Join(root, "testdata", "hot-keys", name) }
+
 // Public is another project's file, kept in ../shared. The test is skipped when it is not there.
 func Public(t testing.TB, name string) string {
 	t.Helper()

@@ -41,7 +41,7 @@ type Finding struct {
 	Tail       *Tail       // a few tasks took far longer than the others
 	Shuffle    *HotShuffle // KeySkew
 	AQE        AQE         // KeySkew in a SQL stage
-	Shape      *Shape      // a hot key in a join, a window or an aggregate
+	Shape      *Shape      // a hot key in a join, a window, an aggregate or a repartition
 	Multiplier *Multiplier // an operator multiplied the rows of the longest task
 	SlowTask   *SlowTask   // Straggler
 	Spilled    *Spilled    // Spill

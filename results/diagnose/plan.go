@@ -106,6 +106,11 @@ func (n *node) isScan() bool         { return n.is("Scan") || n.Name == "Range" 
 func (n *node) isNestedLoop() bool   { return n.is("NestedLoop") || n.is("Cartesian") }
 func (n *node) isPython() bool       { return n.is("Python") || n.is("Pandas") }
 
+// isWrite leaves out the sink that drops its rows.
+func (n *node) isWrite() bool {
+	return containsAny(n.Name, "Insert", "Write", "AppendData", "Overwrite", "ReplaceData") && !strings.Contains(n.Text, "NoopWrite")
+}
+
 // passesRowsOn reports whether the node hands rows on as they are.
 func (n *node) passesRowsOn() bool {
 	return eventlog.IsWrapper(n.Name) || n.is("ShuffleRead") || n.is("ReusedExchange")
@@ -219,13 +224,22 @@ var joinTypes = map[string]string{
 }
 
 // joinType is "" for the joins that Spark makes of subqueries, such as ExistenceJoin.
-func (n *node) joinType() string {
+func (n *node) joinType() string { return joinTypes[n.sparkJoinType()] }
+
+func (n *node) sparkJoinType() string {
 	for part := range strings.SplitSeq(n.Text, ", ") {
-		if kind := joinTypes[part]; kind != "" {
-			return kind
+		if joinTypes[part] != "" {
+			return part
 		}
 	}
 	return ""
+}
+
+// hasCondition reports whether a join tests more than its keys, as in "[a#1], [a#2], Inner, (t#3 < t#4)".
+func (n *node) hasCondition() bool {
+	// After the type and the build side come only flags, or a condition. One that a join must test names columns.
+	_, rest, found := strings.Cut(n.Text, "], "+n.sparkJoinType()+", ")
+	return found && strings.Contains(rest, "#")
 }
 
 func (n *node) label() string {

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,12 +12,18 @@ import (
 
 // Shape is the size and form of a stage with a hot key. It holds no text from the log.
 type Shape struct {
-	Operator   string // join, window, aggregate, or "" for any other
+	Operator   string // join, window, aggregate, repartition, or "" for any other
 	JoinType   string // as an experiment file spells it, or ""
 	HotRight   bool   // the hot side is the join's right
 	Hot, Other Side
 	Partitions int64
 	MadeRows   int64 // by the join, in the hot task
+
+	Conditional bool  // the join has a condition beside its keys
+	Pairs       int64 // that it tested in the hot task, if the key stands out on both sides; else 0
+
+	Writes, Partitioned bool  // the repartition feeds a write; that write has partition columns
+	Folders             int64 // that it wrote; 0 if unknown
 
 	Adaptive, SkewJoin  bool
 	Threshold, Advisory int64
@@ -120,6 +127,7 @@ func (a *analysis) hotShuffle(s *stage, hot *task) *HotShuffle {
 	h.consumer = h.exchange.consumer()
 	switch {
 	case h.consumer == nil:
+		h.measureRepartition()
 	case h.consumer.isWindow():
 		h.Operator = "window"
 	case h.consumer.isGrouping():
@@ -131,14 +139,33 @@ func (a *analysis) hotShuffle(s *stage, hot *task) *HotShuffle {
 				h.Other = sides[n]
 			}
 		}
+		if h.Conditional && hot.Reads != nil {
+			a.measurePairs(s, h)
+		}
 	}
 	h.Obstacles = h.obstacles()
 	return h
 }
 
+// measureRepartition takes a shuffle that no operator needs. A sort's goes by ranges, and a rebalance is the cure itself.
+func (h *HotShuffle) measureRepartition() {
+	if !strings.Contains(h.exchange.Text, "hashpartitioning") || strings.Contains(h.exchange.Text, "REBALANCE") {
+		return
+	}
+	h.Operator = "repartition"
+	for _, n := range filter(h.exchange.above(), (*node).isWrite) {
+		h.Writes, h.Folders = true, max(h.Folders, n.metric("number of dynamic part").Value)
+		h.Partitioned = h.Folders > 0 || h.Partitioned || partitionColumns.MatchString(n.Text)
+	}
+}
+
+// partitionColumns finds the list in "InsertIntoHadoopFsRelationCommand file:/out, false, [year#12], Parquet".
+var partitionColumns = regexp.MustCompile(`, (true|false), \[[^\]]+#\d`)
+
 func (a *analysis) measureJoin(h *HotShuffle, hot *task) {
 	join := h.consumer
 	h.Operator, h.JoinType, h.MadeRows = "join", join.joinType(), join.rowsMade()(hot)
+	h.Conditional = join.hasCondition()
 	h.HotRight = h.exchange == join.children[1] || slices.Contains(h.exchange.above(), join.children[1])
 	const spreadNulls = "spark.sql.shuffle.spreadNullJoinKeys.enabled"
 	if h.KeepsNullKeys() && h.conf.Since(4, 3) && !h.conf.Bool(spreadNulls) {

@@ -9,6 +9,9 @@ const (
 	outlierRatio = 3 // of a task's time to the median's
 	heavyRatio   = 2 // of a task's data to the median's
 
+	mergedRatio     = 1.4     // stands for outlierRatio where AQE merged the other partitions into large tasks
+	leastMultiplied = 100_000 // rows that a join makes, or pairs that it tests, to explain a slow task
+
 	// A task that reads no more than the others must lose this much to be more than jitter.
 	stragglerMS = 2_000
 	// Loading classes, compiling and starting Python can cost this much in an executor's first tasks
@@ -22,26 +25,39 @@ type Tail struct {
 	Tasks   int
 	AloneMS int64 // for how long they ran on after all others had ended
 	Hidden  bool  // other tasks kept the cores busy nearly to the end
+	Merged  bool  // the longest read one hot partition, and AQE merged the others
 
 	tasks    []*task
 	excessMS int64 // of the longest, over the median
 }
 
 func (a *analysis) findTail(s *stage) *Tail {
-	if len(s.done) < 2 || s.longest.RunMS < outlierRatio*s.medianMS || s.longest.RunMS-s.medianMS < NoticeableMS {
+	if len(s.done) == 0 {
 		return nil
 	}
-	t := &Tail{excessMS: s.longest.RunMS - s.medianMS}
+	usualMS := s.medianMS
+	if len(s.done) == 1 {
+		usualMS = 0
+	}
+	t := &Tail{excessMS: s.longest.RunMS - usualMS}
+	if t.excessMS < NoticeableMS || ratio(s.longest.RunMS, usualMS) < mergedRatio {
+		return nil
+	}
+	t.Merged = a.mergedAroundHotKey(s)
+	if !t.Merged && (len(s.done) == 1 || s.longest.RunMS < outlierRatio*usualMS) {
+		return nil
+	}
 	othersEnd, end := s.from, s.from
 	for _, other := range s.done {
-		if other.RunMS >= max(outlierRatio*s.medianMS, s.longest.RunMS/4) {
+		if other == s.longest || other.RunMS >= max(outlierRatio*usualMS, s.longest.RunMS/4) {
 			t.tasks, end = append(t.tasks, other), max(end, other.End)
 		} else {
 			othersEnd = max(othersEnd, other.End)
 		}
 	}
 	t.Tasks, t.AloneMS = len(t.tasks), min(max(end-othersEnd, 0), t.excessMS)
-	t.Hidden = t.AloneMS < s.medianMS || t.AloneMS < NoticeableMS/4
+	// Merged tasks are so few that the median one is no measure of the time for which cores stood idle.
+	t.Hidden = t.AloneMS < usualMS && !t.Merged || t.AloneMS < NoticeableMS/4
 	stageMS := s.to - s.from
 	if t.AloneMS < stageMS/10 && s.longest.RunMS < stageMS/2 {
 		return nil // the other tasks would hide it even on a cluster twice the size
@@ -84,6 +100,9 @@ func (a *analysis) imbalance(s *stage, t *Tail) *Finding {
 	// Spreading the work frees only the share of the time in which other cores stood idle.
 	idle := max(1-ratio(sum(t.tasks, runTime), hot.RunMS*a.slots(s)), 0)
 	f := &Finding{Tail: t, Multiplier: a.multiplier(s), LostMS: int64(float64(t.AloneMS) * idle), affectMS: t.excessMS}
+	if f.Multiplier == nil && dataRatio < heavyRatio && !t.Merged && t.excessMS >= warmupMS {
+		f.Multiplier = a.pairTester(s, beyondWarmup)
+	}
 	switch {
 	case f.Multiplier != nil && dataRatio < outlierRatio:
 		f.Kind = JoinExplosion
@@ -91,7 +110,7 @@ func (a *analysis) imbalance(s *stage, t *Tail) *Finding {
 		if h.consumer == f.Multiplier.node {
 			f.Shape = h.shape()
 		}
-	case dataRatio >= heavyRatio && hot.ShuffleReadBytes > hot.InputBytes && (dataExplains || f.Multiplier != nil):
+	case t.Merged, dataRatio >= heavyRatio && hot.ShuffleReadBytes > hot.InputBytes && (dataExplains || f.Multiplier != nil):
 		h := a.hotShuffle(s, hot)
 		f.Kind, f.AQE, f.Shuffle, f.Shape, f.Settings = KeySkew, h.aqe(), h, h.shape(), h.helpfulSettings()
 	case !beyondWarmup:
@@ -107,11 +126,13 @@ func (a *analysis) imbalance(s *stage, t *Tail) *Finding {
 	return f
 }
 
-// Multiplier is a join or an explode that made far more rows in the longest task than it does in the others.
+// Multiplier is a join or an explode that made or tested far more rows in the longest task than it does in the others.
 type Multiplier struct {
 	Operator         string
 	IsJoin           bool
 	Rows, MedianRows int64 // that it made in the longest task, and in the median one
+	Rejects          bool  // its further condition dropped most of the pairs that it tested
+	Pairs            int64 // an estimate of those, or 0
 
 	node *node
 }
@@ -122,14 +143,20 @@ func (a *analysis) multiplier(s *stage) *Multiplier {
 		if !n.isJoin() && !n.is("Generate") {
 			continue
 		}
-		made := n.rowsMade()
-		rows, medianRows := made(s.longest), median(s.done, made)
-		usual := max(ratio(medianRows, median(s.done, rowsIn)), 1)
-		if rows >= 100_000 && ratio(rows, rowsIn(s.longest)) >= fanOut*usual {
-			return &Multiplier{a.mask(n.label()), n.isJoin(), rows, medianRows, n}
+		m := a.multiplierAt(s, n)
+		usual := max(ratio(m.MedianRows, median(s.done, rowsIn)), 1)
+		if m.Rows >= leastMultiplied && ratio(m.Rows, rowsIn(s.longest)) >= fanOut*usual {
+			return m
 		}
 	}
 	return nil
+}
+
+func (a *analysis) multiplierAt(s *stage, n *node) *Multiplier {
+	made := n.rowsMade()
+	return &Multiplier{
+		Operator: a.mask(n.label()), IsJoin: n.isJoin(), Rows: made(s.longest), MedianRows: median(s.done, made), node: n,
+	}
 }
 
 // splitSkew finds skew that AQE split so well that no task stands out.

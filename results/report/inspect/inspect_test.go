@@ -178,6 +178,47 @@ func TestSlowdowns(t *testing.T) {
 	})
 }
 
+// merged leaves a stage that AQE merged to three tasks, of which the first has that many bytes.
+func (w *world) merged(bytes int64) *task {
+	w.Settings[sparkconf.AdvisorySize], w.Settings["spark.sql.adaptive.coalescePartitions.parallelismFirst"] = "1g", "false"
+	w.left = exchange(10, int(bytes)+gib)
+	w.join.Children[0] = operator("AQEShuffleRead", "coalesced", w.left)
+	w.stage.Tasks, w.stage.Planned = w.stage.Tasks[:3], 3
+	w.each(func(t *task) { t.ShuffleReadBytes = 500 * mib })
+	t := &w.stage.Tasks[0]
+	t.RunMS, t.CPUNS, t.ShuffleReadBytes = 20_000, 19e9, bytes
+	t.Reads = []eventlog.Update{{ID: 10, Value: bytes / 100}, {ID: 11, Value: bytes}}
+	return t
+}
+
+func TestHiddenHotKeys(t *testing.T) {
+	const condition = "SortMergeJoin [k#1], [k#2], Inner, (t#3 < t#4)"
+	// computes gives a task that many more rows on each side than its share, and keeps it busy.
+	computes := func(text string, left, right int64) func(*world) {
+		return func(w *world) {
+			t := w.heat(10, 0)
+			w.join.Text, t.CPUNS = text, 390e9
+			t.Reads = []eventlog.Update{{ID: 10, Value: 20*gib/100/200 + left}, {ID: 20, Value: 4*gib/100/200 + right}}
+		}
+	}
+	check(t, []scenario{
+		{"larger than AQE merges", "key_skew/unknown", "one partition of 200", func(w *world) { w.merged(2 * gib) }},
+		{"as large as AQE merges", "", "", func(w *world) { w.merged(gib) }},
+		{"coalesced by the user", "", "", func(w *world) {
+			w.merged(2 * gib)
+			w.Queries[0].Plan.Children[0] = operator("Coalesce", "3", w.join)
+		}},
+		{"pairs", "join_explosion", "about 2.5B pairs", computes(condition, 50_000, 50_000)},
+		{"no more rows than chance gives", "straggler", "costly", computes(condition, 2_000, 1_000)},
+		{"more rows on one side", "straggler", "costly", computes(condition, 50_000, 0)},
+		{"no condition", "straggler", "costly", computes("ShuffledHashJoin [k#1], [k#2], Inner, BuildRight", 50_000, 50_000)},
+		{"waiting", "straggler", "waiting", func(w *world) {
+			computes(condition, 50_000, 50_000)(w)
+			w.stage.Tasks[100].CPUNS = 1e9
+		}},
+	})
+}
+
 func TestFailures(t *testing.T) {
 	lost := func(reason string) func(*world) {
 		return func(w *world) { w.fail(eventlog.Failure{Reason: "ExecutorLostFailure", Source: "3"}, reason) }

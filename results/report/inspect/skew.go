@@ -47,8 +47,17 @@ func (w *writer) keySkew() {
 	if w.Shuffle.ByteShare > 1.5*part {
 		what, part = "bytes", w.Shuffle.ByteShare
 	}
-	w.message = say("One task of %s got %v of the shuffled %s, and %s.", w.stage(), percent(part), what, w.longestTask())
-	w.sawTail()
+	if w.Stage.Finished == 1 {
+		w.message = say("All of %s ran in one task, which took %v.", w.stage(), millis(w.Stage.Longest.RunMS))
+		w.saw("It read %s, nearly all from one of %v partitions.", amountRead(w.Stage.Longest), count(w.Shuffle.Partitions))
+	} else {
+		w.message = say("One task of %s got %v of the shuffled %s, and %s.", w.stage(), percent(part), what, w.longestTask())
+		w.sawTail()
+		if w.Tail.Merged {
+			w.saw("It read one partition of %v. AQE merged the rest into %s.",
+				count(w.Shuffle.Partitions), plural(w.Stage.Finished-1, "task"))
+		}
+	}
 	if m := w.Multiplier; m != nil {
 		w.saw("%s also multiplies them: that task made %v rows.", m.Operator, count(m.Rows))
 	}
@@ -71,6 +80,10 @@ func (w *writer) tryCures() {
 			"Collecting functions and grouped UDFs shrink nothing before the shuffle.")
 	case w.AQE == "": // no SQL
 		w.try("Count records by key. Combine before the shuffle (reduceByKey, not groupByKey), or salt the hot keys.")
+	case h.Writes:
+		w.try("Replace the repartition with the hint REBALANCE on the same columns (Spark 3.2 and later). " +
+			"AQE then splits each partition over " + sparkconf.AdvisorySize + ".")
+		w.try("Or repartition by a salt too, for the hot key alone. Either way, that key's rows go into several files.")
 	default:
 		w.try("Partition by more columns, or use the REBALANCE hint (Spark 3.2 and later), whose partitions AQE can split.")
 	}
@@ -83,7 +96,7 @@ func (w *writer) tryJoinCures() {
 	}
 	switch {
 	case h.HotRight && (h.JoinType == "semi" || h.JoinType == "anti"):
-		w.try("Deduplicate the right side before the join.")
+		w.try("Deduplicate the right side before the join, on the columns that the join reads.")
 	case h.KeepsNullKeys():
 		w.try("Count the %s side's rows by key. "+
 			"If the hot key is null, keep those rows out of the join; otherwise salt it.", h.HotSide())
@@ -99,6 +112,10 @@ func (w *writer) tryJoinCures() {
 
 func (w *writer) explosion() {
 	m := w.Multiplier
+	if m.Rejects {
+		w.rejectedPairs()
+		return
+	}
 	w.message = say("In stage %d, %s turned one task's %v rows into %v. It %s.",
 		w.Stage.ID, m.Operator, count(w.Stage.Longest.Rows), count(m.Rows), w.longestTask())
 	w.sawTail()
@@ -111,6 +128,24 @@ func (w *writer) explosion() {
 	w.try("Count each side's rows by key. " +
 		"If a placeholder or duplicates match each other, filter or deduplicate before the join.")
 	w.try("If the matches are meant, salt that key to spread them over tasks.")
+}
+
+// rejectedPairs is an explosion that the join's further condition hides.
+func (w *writer) rejectedPairs() {
+	m := w.Multiplier
+	tested := "probably tested far more pairs of rows in one task than in the others"
+	if m.Pairs > 0 {
+		tested = say("tested about %v pairs of rows in one task", count(m.Pairs))
+	}
+	w.message = say("In stage %d, %s %s, and made %v rows. It %s.", w.Stage.ID, m.Operator, tested, count(m.Rows), w.longestTask())
+	w.sawTail()
+	w.saw("The join tests its further condition on each pair of rows with the same key. AQE goes by bytes, so it cannot see this.")
+	w.try("Count each side's rows by key. Salt a key that repeats on both, or filter it out if it is a placeholder.")
+	w.try("Turn a part of the condition into a key, such as the day of a time range.")
+	if m.Pairs == 0 {
+		w.saw("AQE merged the partitions, so the log does not show how often the key repeats.")
+		w.try("If no key repeats, look for rows that are costly to a UDF, a regular expression or a parser.")
+	}
 }
 
 func (w *writer) inputSkew() {

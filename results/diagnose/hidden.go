@@ -1,0 +1,72 @@
+package diagnose
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"skewlab/internal/sparkconf"
+)
+
+// The hot keys that the ratio of a task's data to the median's does not show.
+
+// mergedAroundHotKey reports whether the longest task read one hot partition, and AQE merged the rest into tasks that
+// are nearly as large.
+func (a *analysis) mergedAroundHotKey(s *stage) bool {
+	const aboveOthers = 1.5
+	regroups := func(n *node) bool { return n.Name == "Coalesce" || n.Name == "Union" || n.splitsSkew() }
+	rival := func(t *task) bool {
+		return t != s.longest && ratio(s.longest.ShuffleReadBytes, t.ShuffleReadBytes) < aboveOthers
+	}
+	if s.partitioning() != ByAdvisorySize || slices.ContainsFunc(s.operators, regroups) || slices.ContainsFunc(s.done, rival) {
+		return false
+	}
+	h := a.hotShuffle(s, s.longest)
+	return a.readsOnePartition(s, h) && h.TimesUsual() > h.Factor
+}
+
+// readsOnePartition reports whether the longest task of a merged stage is larger than AQE makes any by merging.
+func (a *analysis) readsOnePartition(s *stage, h *HotShuffle) bool {
+	const merging = "spark.sql.adaptive.coalescePartitions."
+	target, least := h.Advisory, h.conf.Bytes(sparkconf.MinPartitionSize)
+	if !strings.EqualFold(h.conf.Text(merging+"parallelismFirst"), "false") {
+		parallelism := cmp.Or(h.conf.Int(merging+"minPartitionNum"), h.conf.Int("spark.default.parallelism"), a.cores.at(s.from))
+		target = min(target, max(sum(s.done, shuffleBytes), h.Hot.Bytes+h.Other.Bytes)/max(parallelism, 1))
+	}
+	// A remainder under the least size joins its neighbour.
+	return s.longest.ShuffleReadBytes > max(target, least)+least
+}
+
+// measurePairs estimates how many pairs of rows the hot key gives a join to test. The log counts only those that pass.
+func (a *analysis) measurePairs(s *stage, h *HotShuffle) {
+	if s.partitioning() == ByAdvisorySize && !a.readsOnePartition(s, h) {
+		return
+	}
+	surplus := func(side Side) float64 {
+		const chance = 5 // standard deviations, for keys that fall at random
+		usual := ratio(side.Rows-side.HotRows, h.Partitions-1)
+		if rows := float64(side.HotRows) - usual; rows > chance*math.Sqrt(usual) {
+			return rows
+		}
+		return 0
+	}
+	h.Pairs = int64(min(surplus(h.Hot)*surplus(h.Other), 1e18))
+}
+
+// pairTester finds a join whose further condition kept the longest task busy, by rejecting the pairs of a key that
+// repeats on both sides. Such a task reads and makes about as many rows as any other.
+func (a *analysis) pairTester(s *stage, beyondWarmup bool) *Multiplier {
+	if s.longest.CPUNS/1e6 < s.longest.RunMS/2 {
+		return nil
+	}
+	h := a.hotShuffle(s, s.longest)
+	// Merging evens out the tasks' rows, and so hides the key's. Then only the time can tell.
+	likely := beyondWarmup && s.partitioning() == ByAdvisorySize
+	if !h.Conditional || !likely && h.Pairs < leastMultiplied {
+		return nil
+	}
+	m := a.multiplierAt(s, h.consumer)
+	m.Rejects, m.Pairs = true, h.Pairs
+	return m
+}
