@@ -102,7 +102,9 @@ func TestReproducedHotKeysHaveTheSameCause(t *testing.T) {
 			onSpark(t)
 			t.Setenv("SPARK_SUBMIT_OPTS", "")
 			skewlab(t, 0, "inspect", want.log.save(t), "--reproduce", "bench")
-			got := launch(t, 0, 1, "bench/experiment.yaml", "--threshold", "50%", "--format", "json")
+			// The wide threshold ends the launch early, and the long budget keeps a busy machine from ending it too early.
+			got := skewlab(t, 0, "run", "bench/experiment.yaml", "--out", "run", "--launches", "1", "--budget", "1h",
+				"--threshold", "90%", "--format", "json")
 			for arm := range strings.FieldsSeq(want.arms) {
 				if c := decode[reportJSON](t, got.stdout).arm(t, arm); !c.Valid || !c.Checked {
 					t.Errorf("%s: %+v", arm, c)

@@ -57,7 +57,9 @@ func (a *analysis) measurePairs(s *stage, h *HotShuffle) {
 // pairTester finds a join whose further condition kept the longest task busy, by rejecting the pairs of a key that
 // repeats on both sides. Such a task reads and makes about as many rows as any other.
 func (a *analysis) pairTester(s *stage, beyondWarmup bool) *Multiplier {
-	if s.longest.CPUNS/1e6 < s.longest.RunMS/2 {
+	// On a crowded host even a task that only computes gets well under half of a core.
+	cpuMS := func(t *task) int64 { return t.CPUNS / 1e6 }
+	if cpuMS(s.longest) < max(outlierRatio*median(s.done, cpuMS), s.longest.RunMS/5) {
 		return nil
 	}
 	h := a.hotShuffle(s, s.longest)

@@ -212,6 +212,10 @@ func TestHiddenHotKeys(t *testing.T) {
 		{"no more rows than chance gives", "straggler", "costly", computes(condition, 2_000, 1_000)},
 		{"more rows on one side", "straggler", "costly", computes(condition, 50_000, 0)},
 		{"no condition", "straggler", "costly", computes("ShuffledHashJoin [k#1], [k#2], Inner, BuildRight", 50_000, 50_000)},
+		{"on a crowded host", "join_explosion", "pairs", func(w *world) {
+			computes(condition, 50_000, 50_000)(w)
+			w.stage.Tasks[100].CPUNS = 120e9
+		}},
 		{"waiting", "straggler", "waiting", func(w *world) {
 			computes(condition, 50_000, 50_000)(w)
 			w.stage.Tasks[100].CPUNS = 1e9
