@@ -1,14 +1,22 @@
 package spark
 
 import (
+	"cmp"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"skewlab/experiments"
+	"skewlab/generator"
+	"skewlab/generator/dataset"
 	"skewlab/generator/partition"
+	"skewlab/internal/input"
 	"skewlab/internal/sqltext"
+	"skewlab/internal/testfiles"
 	"skewlab/runner/spark/install"
 )
 
@@ -40,6 +48,7 @@ func TestPredictedPartitionsAreSparks(t *testing.T) {
 		"date": {"1969-12-31", "2025-01-31"}, "timestamp": {"1950-01-01 00:00:00", "2025-01-31 12:00:00.123456"},
 		"decimal(9,2)": {"0", "-1.50", "9999999.99"}, "decimal(18,4)": {"12345678901234.5678"},
 		"decimal(30,5)": {"0", "-1", "1.28", "1234567890123456789012345.5"},
+		"tinyint":       {"-128", "5"}, "smallint": {"-300", "32767"},
 	}
 	const partitions = 61
 	var queries []string
@@ -67,11 +76,11 @@ func TestPredictedPartitionsAreSparks(t *testing.T) {
 }
 
 func TestSparkReadsEveryTypeWithTrueStatistics(t *testing.T) {
-	dataset, err := filepath.Abs("../../generator/testdata/types.yaml")
+	file, err := filepath.Abs("../../generator/testdata/types.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := planOf("dataset: " + dataset +
+	plan, err := planOf("dataset: " + file +
 		"\nworkload: {kind: sql, sql: SELECT * FROM snappy}\nmeasure: {control: true}")
 	if err != nil {
 		t.Fatal(err)
@@ -90,10 +99,56 @@ func TestSparkReadsEveryTypeWithTrueStatistics(t *testing.T) {
 		queries = append(queries, fmt.Sprintf("SELECT * FROM (SELECT %s AS wrong FROM %s) WHERE wrong",
 			strings.Join(wrong, " OR "), table.View()))
 	}
+	nested := nestedQueries(t)
 	onEachSpark(t, func(t *testing.T, spark *install.Spark) {
-		mustHold(t, spark, tables, queries)
+		if strings.HasPrefix(spark.Version, "3.3") { // it has no timestamp_ntz
+			mustHold(t, spark, tables, queries)
+		} else {
+			mustHold(t, spark, tables, slices.Concat(queries, nested))
+		}
 		filteredEqualsFull(t, spark, arm, tables)
 	})
+}
+
+// nestedQueries writes random nested columns, and has DuckDB and PyArrow agree on them. Its queries
+// return the rows and types in which Spark differs from a copy of what those two read.
+func nestedQueries(t *testing.T) []string {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("runs Spark, and needs Python with duckdb and pyarrow")
+	}
+	columns := 15
+	if slow {
+		columns = 100
+	}
+	dir := t.TempDir()
+	node, err := input.Parse("nested.yaml", testfiles.NestedDataset(1, 2000, columns))
+	if err != nil {
+		t.Fatal(err)
+	}
+	d, err := dataset.Parse(node, 1)
+	if err == nil {
+		_, _, err = generator.Generate(t.Context(), d, dir, generator.Options{})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	python := cmp.Or(os.Getenv("SKEWLAB_TEST_PYTHON"), "python3")
+	read := exec.CommandContext(t.Context(), python, "../../generator/testdata/nested.py", dir+"/t", dir+"/copy.parquet")
+	if out, err := read.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s\nSKEWLAB_TEST_PYTHON names a Python that has scripts/requirements-test.txt", err, out)
+	}
+	var wrong []string
+	for _, c := range d.Table("t").Columns {
+		wrong = append(wrong, fmt.Sprintf("typeof(%s) != typeof(CAST(NULL AS %s))", c.Name, c.SparkType()))
+	}
+	rows := func(path string) string {
+		return fmt.Sprintf("(SELECT id, md5(CAST(struct(*) AS string)) AS text FROM parquet.`file://%s/%s`)", dir, path)
+	}
+	return []string{
+		fmt.Sprintf("SELECT id FROM parquet.`file://%s/t` WHERE %s", dir, strings.Join(wrong, " OR ")),
+		fmt.Sprintf("SELECT id FROM %s a FULL JOIN %s b USING (id) WHERE NOT a.text <=> b.text", rows("t"), rows("copy.parquet")),
+	}
 }
 
 // filteredEqualsFull reads each column's extremes and nulls with and without the help of the files' statistics.
