@@ -70,9 +70,8 @@ func TestRandomNestedColumnsAreExactHoweverCut(t *testing.T) {
 		for _, c := range w.Table("t").Columns {
 			rest = checkCounts(t, c, rows, rows, rest)
 		}
-		same := func(a, b parquet.Value) bool { return parquet.DeepEqual(a, b) }
 		for i, cut := range generate(t, strings.Replace(text, "files: 3", "files: 7\n    row_group_size: 64k", 1)).leaves("t") {
-			if !slices.EqualFunc(cut, leaves[i], same) {
+			if !slices.EqualFunc(cut, leaves[i], parquet.DeepEqual) {
 				t.Errorf("leaf %d of seed %d depends on how the table is cut up", i, seed)
 			}
 		}
@@ -91,7 +90,8 @@ func TestLengthsKeysAndFields(t *testing.T) {
 		Attrs map[string]int64 `parquet:"attrs"`
 		Drawn map[int32]int64  `parquet:"drawn"`
 	}
-	w := generate(t, `tables: {t: {rows: 10k, parts: {people: {share: 90%, columns: {device.is_bot: {values: [false]}}}, bots: {}}, columns: {
+	w := generate(t, `tables: {t: {rows: 10k, parts: {people: {share: 90%, columns: {device.is_bot: {values: [false]}}}, bots: {}},
+ columns: {
   device: {type: struct, nulls: 10%, fields: {is_bot: {type: boolean, values: [true]}}},
   items: {type: array, length: {min: 1, max: 3, hot: {key: 500, share: 1%}}, element: {type: int64, sequence: 0}},
   attrs: {type: map, length: {min: 1, max: 2}, key: {type: string, values: [channel, campaign]},

@@ -186,7 +186,8 @@ func TestBadParts(t *testing.T) {
 		{"a: {share: 0%}, b: {}", "in_parts: {a: 5%}", "have no key"},
 	} {
 		text := "tables: {d: {rows: 100, parts: {" + c[0] + "}, columns: {id: {type: int64, sequence: 0}, " +
-			"s: {type: struct, fields: {b: {type: boolean}}}}}, t: {rows: 100, columns: {c: {type: int64, references: d.id, " + c[1] + "}}}}"
+			"s: {type: struct, fields: {b: {type: boolean}}}}}, " +
+			"t: {rows: 100, columns: {c: {type: int64, references: d.id, " + c[1] + "}}}}"
 		if _, err := Parse(must(input.Parse("d.yaml", text)), 1); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%q: got %v", c, err)
 		}

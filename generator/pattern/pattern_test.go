@@ -20,7 +20,8 @@ func compile(t *testing.T, text string) *Pattern {
 
 func TestRoomCountsEachStringOnce(t *testing.T) {
 	for text, want := range map[string]float64{
-		`SKU-\d{6}`: 1e6, `^a?a?$`: 3, `(ab|a)(bc|c)`: 3, `.`: 95, `[^a]`: 94, `\d+`: 1e8, `\d{1,2}\d{1,2}`: 11100, ``: 1, `[0-9a-f]{32}`: 1 << 128,
+		`SKU-\d{6}`: 1e6, `^a?a?$`: 3, `(ab|a)(bc|c)`: 3, `.`: 95, `[^a]`: 94, `\d+`: 1e8,
+		`\d{1,2}\d{1,2}`: 11100, ``: 1, `[0-9a-f]{32}`: 1 << 128,
 	} {
 		if got := compile(t, text).Room; got != want {
 			t.Errorf("%s has room for %v, want %v", text, got, want)
