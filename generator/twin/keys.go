@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"skewlab/generator/census"
+	"skewlab/generator/dataset"
 	"skewlab/generator/partition"
 	"skewlab/generator/profile"
 )
@@ -47,6 +48,11 @@ func (m *maker) fillKeys(c *class) {
 	}
 	f.findHot()
 	f.root = slices.MaxFunc(c.keys, func(a, b *key) int { return cmp.Compare(f.claim(a), f.claim(b)) })
+	for _, k := range c.keys { // the others take their form from the root
+		if root := f.root.column(); root.form == nil && root.isText() {
+			root.form = k.column().form
+		}
+	}
 	f.nameHot()
 	open := slices.DeleteFunc(slices.Clone(f.members), func(e *member) bool { return e.part.values[e.column()] != nil })
 	for _, e := range open {
@@ -129,8 +135,7 @@ func (f *keyFiller) takeOut(hot census.Group) {
 	}
 }
 
-// nameHot keeps a value that the SQL has. The stand-ins of the others lie outside the tail at any usual scale,
-// and the heaviest share no shuffle partition.
+// nameHot picks stand-ins that lie outside the tail at any usual scale. The heaviest share no shuffle partition.
 func (f *keyFiller) nameHot() {
 	const partitions, apart = 200, 50
 	c := f.root.column()
@@ -142,7 +147,7 @@ func (f *keyFiller) nameHot() {
 	taken, n := map[int]bool{partitionOf(partition.Value{Null: true}): true}, 0
 	for i := range f.hot {
 		value := f.hot[i].Value[f.root.carrier]
-		if _, fits := c.made(listed(profile.Scalar(value))); !fits || !f.RealValues && !f.inSQL(value) {
+		if _, fits := c.made(listed(profile.Scalar(value))); !fits || !f.RealValues {
 			for try := 0; try == 0 || i < apart && try < 10 && taken[partitionOf(partition.Value{Text: value})]; try++ {
 				n++
 				value = c.standIn(n)
@@ -153,18 +158,15 @@ func (f *keyFiller) nameHot() {
 }
 
 func (c *column) standIn(n int) string {
+	if pattern, err := strconv.Unquote(setting(c.form, "pattern")); err == nil { // the job parses it
+		if examples, _, err := dataset.PatternExamples(pattern, 1000); err == nil && n < len(examples) {
+			return examples[len(examples)-n]
+		}
+	}
 	if c.isText() || c.Type == "int" || c.Type == "bigint" {
 		return strconv.Itoa(2_000_000_000 + n)
 	}
 	return c.ruler().spell(float64(-n))
-}
-
-// inSQL reports whether the job sets a column of the class against a value.
-func (f *keyFiller) inSQL(value string) bool {
-	return slices.ContainsFunc(f.job.Expressions, func(e Expression) bool {
-		return slices.ContainsFunc(e.Literals, func(literal *string) bool { return literal != nil && *literal == value }) &&
-			slices.ContainsFunc(f.class.keys, func(k *key) bool { return slices.Contains(e.Columns, k.column().number) })
-	})
 }
 
 // matches gives how many of a member's rows and keys each owner is the first to have.

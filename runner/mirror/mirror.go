@@ -4,6 +4,7 @@ package mirror
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -25,8 +26,10 @@ type Options struct {
 	OnTwin     func(*twin.Twin) error // before anything is compared
 }
 
-// apart keeps each shuffle partition a task of its own, so that the hot task has no chance neighbours.
-var apart = map[string]string{"spark.sql.adaptive.coalescePartitions.enabled": "false"}
+// apart has AQE merge shuffle partitions only up to a fiftieth of the whole, so that a hot one has no chance neighbours.
+var apart = map[string]string{
+	"spark.sql.adaptive.coalescePartitions.minPartitionNum": "50", "spark.sql.adaptive.coalescePartitions.minPartitionSize": "1",
+}
 
 // Run gives the twin even beside an error, once it is made. The comparison is nil unless it was asked for.
 func Run(ctx context.Context, job tune.Request, opts Options) (made *twin.Twin, _ *likeness.Comparison, err error) {
@@ -55,7 +58,7 @@ func Run(ctx context.Context, job tune.Request, opts Options) (made *twin.Twin, 
 	if failure, ok := errors.AsType[*spark.JobFailure](err); ok {
 		return made, &likeness.Comparison{Failure: failure.Cause}, nil
 	} else if err != nil {
-		return made, nil, err
+		return made, nil, fmt.Errorf("running the job on its twin: %w", err)
 	}
 	return made, likeness.Compare(original, copied), nil
 }

@@ -119,6 +119,9 @@ func (s stepRequest) with(settings map[string]string) stepRequest {
 
 // Ask runs queries over the baseline's tables.
 func (t *Talk) Ask(queries []twin.Query) ([]twin.Answer, error) {
+	if len(queries) == 0 {
+		return nil, nil
+	}
 	var found struct{ Queries []twin.Answer }
 	_, err := t.take(t.inquire(inquiry{Queries: queries}), &found)
 	return found.Queries, err
