@@ -32,6 +32,7 @@ type Table struct {
 	Uneven       Ratio         `yaml:"uneven"`
 	Codec        string        `yaml:"codec" enum:"snappy,zstd,gzip,none"`
 	Format       string        `yaml:"format" enum:"parquet,orc,avro,json,csv,text"` // of the table that an empty one stands for
+	Scales       *bool         `yaml:"scales"`
 	Parts        []Part        `yaml:"parts,named"`
 	Node         *input.Node   `yaml:"-"`
 

@@ -144,10 +144,22 @@ func (c *Column) resolve(s *scaler) error {
 		return err
 	}
 	c.state = resolved
-	if err := cmp.Or(c.checkPatternRoom(s), c.reserveHotKeys(s)); err != nil {
+	if err := cmp.Or(c.checkNarrowing(), c.checkPatternRoom(s), c.reserveHotKeys(s)); err != nil {
 		return err
 	}
 	return cmp.Or(c.placeRanges(shares, s), c.checkMapKey(s))
+}
+
+// checkNarrowing refuses a reference to whole numbers that its own type cannot hold.
+func (c *Column) checkNarrowing() error {
+	m := &c.domain
+	if c.References == nil || c.Type == c.target.Type || m.size == 0 {
+		return nil
+	}
+	if _, lowest, highest := c.counting(); m.first < lowest || m.first+int64(m.offset(m.size-1)) > highest {
+		return c.Node.At("references").Errorf("the keys of %s do not all fit %s; use a wider type", *c.References, c.Type)
+	}
+	return nil
 }
 
 // checkPatternRoom lets a sequence outgrow its pattern only by as much as --scale has lengthened it.

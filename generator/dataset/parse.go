@@ -131,6 +131,10 @@ func claimName(seen map[string]bool, name string, node *input.Node) error {
 }
 
 func (t *Table) check(s *scaler) error {
+	if t.Scales != nil && !*t.Scales {
+		s = new(*s)
+		s.factor = 1
+	}
 	written := t.Rows
 	if err := s.scale(&t.Rows, MaxRows, t.Node.At("rows")); err != nil {
 		return err

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"slices"
@@ -262,5 +263,22 @@ func TestJoinTopSaturates(t *testing.T) {
 	e := JoinRows(table, []string{"c"}, table, []string{"c"})
 	if e.Top.Rows != math.MaxInt64 || e.Top.Values[0] != "7" || e.Matched < 2.5e23 {
 		t.Errorf("got %+v", e)
+	}
+}
+
+func TestATableCanKeepItsSizeAndBeReferredToByNarrowerNumbers(t *testing.T) {
+	const text = `tables:
+  shops: {rows: 300, scales: false, columns: {id: {type: int64, sequence: 1}, zone: {type: int32, keys: 7}}}
+  sales: {rows: 1000, columns: {shop: {type: %s, references: shops.id}}}`
+	d := parse(t, fmt.Sprintf(text, SmallInt), 1000)
+	if shops, sales := d.Tables[0], d.Tables[1]; shops.Rows != 300 || *shops.Columns[1].Keys != 7 || sales.Rows != 1e6 {
+		t.Errorf("%d shops and %d sales", shops.Rows, sales.Rows)
+	}
+	if got := d.Tables[1].Examples("shop"); got[0] != "1" || got[len(got)-1] != "300" {
+		t.Errorf("sales are of the shops %v", got)
+	}
+	_, err := Parse(must(input.Parse("d.yaml", fmt.Sprintf(text, TinyInt))), 1)
+	if err == nil || !strings.Contains(err.Error(), "do not all fit tinyint") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -23,7 +23,7 @@ func (d *Dataset) findTargets() error {
 				return node.Errorf("references: no TABLE.COLUMN is named %q; %s",
 					*c.References, spelling.Suggest(*c.References, d.columnNames(c)))
 			}
-			if c.target.TypeName() != c.TypeName() {
+			if c.target.TypeName() != c.TypeName() && (!c.whole() || !c.target.whole()) {
 				return node.Errorf("%s is %s, but %s is %s; give both one type", c.Name, c.TypeName(), *c.References, c.target.TypeName())
 			}
 		}

@@ -82,6 +82,10 @@ func (c *Column) IsText() bool { return c.Type == String || c.Type == Binary }
 
 func (c *Column) timestamp() bool { return c.Type == Timestamp || c.Type == TimestampNTZ }
 
+func (c *Column) whole() bool {
+	return slices.Contains([]string{TinyInt, SmallInt, Int32, Int64}, c.Type)
+}
+
 func (c *Column) floating() bool { return c.Type == Float || c.Type == Double }
 
 // Places is how many digits after the point a decimal's words count. A wide decimal gives up all

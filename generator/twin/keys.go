@@ -139,6 +139,11 @@ func (f *keyFiller) takeOut(hot census.Group) {
 func (f *keyFiller) nameHot() {
 	const partitions, apart = 200, 50
 	c := f.root.column()
+	for _, k := range f.class.keys {
+		if kind := k.column().Type; kind == "tinyint" || kind == "smallint" { // a stand-in must fit them all
+			c = k.column()
+		}
+	}
 	partitionOf := func(value partition.Value) int {
 		value.Type = c.Type
 		at, _ := partition.Of([]partition.Value{value}, partitions) // a type without a hash has them all in one

@@ -70,7 +70,7 @@ func (m *maker) text(folders map[*table]bool) string {
 	for _, t := range m.tables {
 		fmt.Fprintf(&w, "  %s:\n    rows: %s\n", t.name, profile.Count(float64(t.rows())))
 		if t != largest && t.rows() > 0 && (t.rows() < smallTable || slices.ContainsFunc(t.parts, func(p *part) bool { return p.fixed })) {
-			w.WriteString("    # scales: false\n")
+			w.WriteString("    scales: false\n")
 		}
 		if t.rows() == 0 && t.Format != "" && t.Format != "parquet" {
 			fmt.Fprintf(&w, "    format: %s\n", t.Format)
