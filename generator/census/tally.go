@@ -105,33 +105,45 @@ nextRecord:
 type feed struct {
 	to      *tally
 	merger  merger
-	recent  [1 << 14]record // by a hash of value and member
-	evicted [read.BatchSize]record
+	recent  [1 << 14]packed // by a hash of value and member
+	evicted [read.BatchSize]packed
 	waiting [1 << bucketBits][64]record
 	lengths [1 << bucketBits]uint8
 }
 
-func (f *feed) add(hashes []uint64, members []uint16, stretch uint16) error {
-	n := 0
-	// Whether a value is among the recent ones cannot be predicted, so there is no branch on it.
-	for i, hash := range hashes {
-		member := members[i]
-		slot := &f.recent[(hash+uint64(member)*0x9e37)%uint64(len(f.recent))]
-		old := *slot
-		f.evicted[n%len(f.evicted)] = old
-		differs := old.hash ^ hash | uint64(old.member^member)
-		same := uint32((differs|-differs)>>63) - 1
-		n += int(^same & ((old.rows | -old.rows) >> 31))
-		// An unused slot is all zeros, which matches a hash of zero; its stretch is then no use.
-		keep := uint16(same) & uint16(int32(old.rows|-old.rows)>>31)
-		*slot = record{hash, old.rows&same + 1, member, old.stretch&keep | stretch&^keep}
-	}
-	return f.sort(f.evicted[:n])
+// packed is a record in two words, since a load that spans several recent stores must wait for them.
+type packed struct {
+	hash uint64
+	rest uint64 // rows, member and stretch, from the highest bits down
 }
 
-// sort puts each record in its bucket's queue, and hands over those that fill.
-func (f *feed) sort(records []record) error {
-	for _, r := range records {
+const oneRow = 1 << 32
+
+func (f *feed) add(hashes []uint64, members []uint16, stretch uint16) error {
+	evicted, members := f.evicted[:len(hashes)], members[:len(hashes)]
+	// Whether a value is among the recent ones cannot be predicted, so there is no branch on it.
+	for i, hash := range hashes {
+		member := uint64(members[i])
+		slot := &f.recent[(hash+member*0x9e37)%uint64(len(f.recent))]
+		oldHash, old := slot.hash, slot.rest
+		unused := ^(old | -old) >> 63
+		differs := (oldHash ^ hash) | (old>>16&0xffff ^ member) | unused
+		other := uint64(int64(differs|-differs) >> 63)
+		evicted[i] = packed{oldHash, old & other}
+		*slot = packed{hash, (old&^other | (member<<16|uint64(stretch))&other) + oneRow}
+	}
+	return f.sort(evicted)
+}
+
+// sort puts each record that has rows in its bucket's queue, and hands over those that fill. It overwrites records.
+func (f *feed) sort(records []packed) error {
+	kept := 0
+	for _, p := range records {
+		records[kept] = p
+		kept += int((p.rest | -p.rest) >> 63)
+	}
+	for _, p := range records[:kept] {
+		r := record{p.hash, uint32(p.rest >> 32), uint16(p.rest >> 16), uint16(p.rest)}
 		b := r.hash >> (64 - bucketBits)
 		queue := &f.waiting[b]
 		queue[int(f.lengths[b])%len(queue)] = r
@@ -147,13 +159,7 @@ func (f *feed) sort(records []record) error {
 
 // drain hands over everything, at the end.
 func (f *feed) drain() error {
-	held := f.recent[:0]
-	for _, r := range &f.recent {
-		if r.rows > 0 {
-			held = append(held, r)
-		}
-	}
-	err := f.sort(held)
+	err := f.sort(f.recent[:])
 	for b := 0; b < len(f.waiting) && err == nil; b++ {
 		if f.lengths[b] > 0 {
 			err = f.to.add(f.waiting[b][:f.lengths[b]], &f.merger)

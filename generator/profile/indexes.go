@@ -24,14 +24,17 @@ func (c *indexCounts) add(b *read.Batch, to *counter) {
 	c.rows += len(b.Indexes)
 	lanes, indexes := c.lanes, b.Indexes
 	for ; len(indexes) >= 8; indexes = indexes[8:] {
-		lanes[uint32(indexes[0])][0]++
-		lanes[uint32(indexes[1])][1]++
-		lanes[uint32(indexes[2])][2]++
-		lanes[uint32(indexes[3])][3]++
-		lanes[uint32(indexes[4])][0]++
-		lanes[uint32(indexes[5])][1]++
-		lanes[uint32(indexes[6])][2]++
-		lanes[uint32(indexes[7])][3]++
+		// All are loaded first, since some processors let no load pass a store whose address is not yet known.
+		i0, i1, i2, i3 := uint32(indexes[0]), uint32(indexes[1]), uint32(indexes[2]), uint32(indexes[3])
+		i4, i5, i6, i7 := uint32(indexes[4]), uint32(indexes[5]), uint32(indexes[6]), uint32(indexes[7])
+		lanes[i0][0]++
+		lanes[i1][1]++
+		lanes[i2][2]++
+		lanes[i3][3]++
+		lanes[i4][0]++
+		lanes[i5][1]++
+		lanes[i6][2]++
+		lanes[i7][3]++
 	}
 	for _, index := range indexes {
 		lanes[index][0]++

@@ -99,14 +99,21 @@ func (p *placer) worst() (worst float64) {
 }
 
 func (p *placer) search(key int, final bool, taken map[int]bool) (best int) {
-	const closeEnough = 1e-4
+	// A long search settles for less, unless it is to mend the hottest partition.
+	const closeEnough, patience = 1e-4, 256
+	enough := func(tried int) float64 {
+		if final {
+			return closeEnough
+		}
+		return closeEnough * min(1+float64(tried)/patience, 10)
+	}
 	costs := p.costs(key, final)
 	limit := p.limit
 	if key >= placedKeys {
 		limit = min(limit, key+256)
 	}
 	least := math.Inf(1)
-	for c := 0; c < limit && least > closeEnough; c++ {
+	for c := 0; c < limit && least > enough(c); c++ {
 		if c == len(p.hashes) {
 			p.hashes = append(p.hashes, p.hash(c))
 		}

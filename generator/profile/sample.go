@@ -21,10 +21,22 @@ const (
 
 // sample estimates what the footers do not say about a column that is not a key.
 type sample struct {
-	hashes       []uint64
+	values       int
 	bytes        int64
 	text, packed int // bytes before and after Snappy
 	dictionary   int // the largest that was seen
+
+	seen  []uint32 // by hash: its high bits, over two that count it up to three
+	times [4]int   // how many values were seen at least so often
+}
+
+// handful is what is taken from one chunk.
+type handful struct {
+	hashes     []uint64
+	text       []byte // the first strings
+	packed     []byte
+	bytes      int64
+	dictionary int
 }
 
 func rowsOf(pieces []piece) (rows int64) {
@@ -57,88 +69,82 @@ func (s *scanner) planSample(t *tally, pieces []piece) {
 		nulls, _ := p.chunk.Nulls()
 		return nulls == p.chunk.Entries
 	}))
+	var entries int64
+	for _, p := range chosen {
+		entries += p.chunk.Entries
+	}
 	for _, p := range chosen {
 		quota := sampleRows / len(chosen)
 		s.add(p.chunk.Size/max(p.chunk.Entries/int64(quota), 1), func(ctx context.Context, w *worker) error {
-			part := sample{hashes: make([]uint64, 0, min(int64(quota), p.chunk.Entries))}
-			var text []byte
-			err := w.reader.Batches(ctx, p.group, p.chunk, func(b *read.Batch) bool {
-				text = part.add(b, text)
-				return len(part.hashes) < cap(part.hashes)
-			})
-			if len(text) > 0 {
-				part.text, part.packed = len(text), len(s2.EncodeSnappy(nil, text))
-			}
+			h := &w.handful
+			*h = handful{hashes: h.hashes[:0], text: h.text[:0], packed: h.packed}
+			err := w.reader.Batches(ctx, p.group, p.chunk, func(b *read.Batch) bool { return h.add(b, quota) })
+			h.packed = s2.EncodeSnappy(h.packed, h.text)
 			t.mu.Lock()
 			defer t.mu.Unlock()
-			t.sample.merge(&part)
+			t.sample.add(h, min(entries, sampleRows))
 			return err
 		})
 	}
 }
 
-// add takes values until hashes is full, and appends the first strings to text.
-func (s *sample) add(b *read.Batch, text []byte) []byte {
+// add takes values, and says whether there are still fewer than quota.
+func (h *handful) add(b *read.Batch, quota int) bool {
 	if b.Indexed {
-		s.dictionary = max(s.dictionary, b.Values.Len())
+		h.dictionary = max(h.dictionary, b.Values.Len())
 	}
-	for i := range min(b.Entries-b.Nulls, cap(s.hashes)-len(s.hashes)) {
+	for i := range min(b.Entries-b.Nulls, quota-len(h.hashes)) {
 		if b.Indexed {
 			i = int(b.Indexes[i])
 		}
 		if len(b.Values.Words) > 0 {
-			s.hashes = append(s.hashes, table.Mix(b.Values.Words[i]))
+			h.hashes = append(h.hashes, table.Mix(b.Values.Words[i]))
 			continue
 		}
 		value := b.Values.Bytes(i)
-		s.hashes, s.bytes = append(s.hashes, xxh3.Hash(value)), s.bytes+int64(len(value))
-		if len(text) < sampleText {
-			text = append(text, value...)
+		h.hashes, h.bytes = append(h.hashes, xxh3.Hash(value)), h.bytes+int64(len(value))
+		if len(h.text) < sampleText {
+			h.text = append(h.text, value...)
 		}
 	}
-	return text
+	return len(h.hashes) < quota
 }
 
-func (s *sample) merge(other *sample) {
-	s.hashes = append(s.hashes, other.hashes...)
-	s.bytes, s.text, s.packed = s.bytes+other.bytes, s.text+other.text, s.packed+other.packed
-	s.dictionary = max(s.dictionary, other.dictionary)
-}
-
-// frequencies counts the distinct hashes, and those that come once and twice. A map would take
-// longer than all the rest of a profile.
-func frequencies(hashes []uint64) (distinct, once, twice float64) {
-	mask := uint64(1)<<bits.Len(uint(2*len(hashes))) - 1
-	first, times := make([]int32, mask+1), make([]uint8, mask+1)
-	for i, hash := range hashes {
-		slot := hash & mask
-		for times[slot] > 0 && hashes[first[slot]] != hash {
+// add counts some of at most so many values. A map would take longer than all the rest of a profile.
+func (s *sample) add(h *handful, most int64) {
+	s.values, s.bytes, s.dictionary = s.values+len(h.hashes), s.bytes+h.bytes, max(s.dictionary, h.dictionary)
+	if len(h.text) > 0 {
+		s.text, s.packed = s.text+len(h.text), s.packed+len(h.packed)
+	}
+	if s.seen == nil {
+		s.seen = make([]uint32, 1<<bits.Len64(uint64(2*most-1)))
+	}
+	seen, mask := s.seen, uint64(len(s.seen)-1)
+	for _, hash := range h.hashes {
+		slot, mark := hash&mask, uint32(hash>>32)&^3
+		for seen[slot] != 0 && seen[slot]&^3 != mark {
 			slot = (slot + 1) & mask
 		}
-		first[slot], times[slot] = int32(i), min(times[slot]+1, 3)
-	}
-	var with [4]float64
-	for _, n := range times {
-		if n > 0 {
-			with[n]++
+		if times := seen[slot] & 3; times < 3 {
+			seen[slot] = mark | (times + 1)
+			s.times[times+1]++
 		}
 	}
-	return with[1] + with[2] + with[3], with[1], with[2]
 }
 
 // finish estimates the distinct values by Chao's formula, from those seen once and twice.
 func (s *sample) finish(column *Column, kind read.Kind, present int64) {
-	if len(s.hashes) == 0 {
+	if s.values == 0 {
 		return
 	}
-	distinct, once, twice := frequencies(s.hashes)
-	if part := float64(len(s.hashes)) / float64(present); part < 1 && once > 0 {
+	distinct, once, twice := float64(s.times[1]), float64(s.times[1]-s.times[2]), float64(s.times[2]-s.times[3])
+	if part := float64(s.values) / float64(present); part < 1 && once > 0 {
 		distinct += once * once / (2*twice + once*part/(1-part))
 		distinct = max(distinct, float64(s.dictionary))
 	}
 	column.Distinct = min(int64(math.Round(distinct)), present)
 	if kind == read.Bytes {
-		column.Width = float64(s.bytes) / float64(len(s.hashes))
+		column.Width = float64(s.bytes) / float64(s.values)
 		column.Compressible = max(float64(s.text-s.packed)/float64(max(s.text, 1)), 0)
 	}
 }

@@ -18,9 +18,10 @@ type task struct {
 
 // worker holds the buffers of one goroutine.
 type worker struct {
-	number int
-	reader table.Reader
-	counts indexCounts
+	number  int
+	reader  table.Reader
+	counts  indexCounts
+	handful handful
 }
 
 // scanner plans what to read of a table.
