@@ -33,7 +33,8 @@ func shapes(columns []Column, places int64) (types []string, figures []float64) 
 		inside := c.Inside(places)
 		innerTypes, innerFigures := shapes(c.Fields, inside)
 		types = slices.Concat(types, []string{c.Name + " " + c.Type}, innerTypes)
-		figures = slices.Concat(figures, []float64{float64(c.Nulls) / float64(places), float64(inside) / float64(places-c.Nulls)}, innerFigures)
+		own := []float64{float64(c.Nulls) / float64(places), float64(inside) / float64(places-c.Nulls)}
+		figures = slices.Concat(figures, own, innerFigures)
 	}
 	return types, figures
 }
@@ -80,7 +81,8 @@ func TestNoRealValueLeavesANestedColumnOrACompositeKey(t *testing.T) {
 		hidden += written(e)
 	}
 	shown := describe(t, s, Options{RealValues: true}).Dataset
-	for planted, real := range map[string]string{"secret": "{small: 7777, blob: secret_blob}", "7777": "min: 777700", "1984": "1984-01-09"} {
+	asked := map[string]string{"secret": "{small: 7777, blob: secret_blob}", "7777": "min: 777700", "1984": "1984-01-09"}
+	for planted, real := range asked {
 		// A long share may hold any digits.
 		if strings.Contains(regexp.MustCompile(`\d+\.\d+`).ReplaceAllString(hidden, ""), planted) || !strings.Contains(shown, real) {
 			t.Errorf("%s is in\n%s\nor %s is not in\n%s", planted, hidden, real, shown)

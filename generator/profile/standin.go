@@ -12,10 +12,10 @@ import (
 )
 
 // StandIn gives the entry of a column that is no key, with about the nulls, distinct values, widths and lengths that it
-// has in so many rows. It holds no real value, unless real. It is false if generate lacks the column's type.
-// The entry's comment names what had to be changed or left out inside it.
-func StandIn(c Column, rows int64, real bool) (*Entry, bool) {
-	d := &describer{real: real, noKeys: true}
+// has in so many rows. It holds no real value, unless realValues. It is false if generate lacks the
+// column's type. The entry's comment names what had to be changed or left out inside it.
+func StandIn(c Column, rows int64, realValues bool) (*Entry, bool) {
+	d := &describer{real: realValues, noKeys: true}
 	e := d.entry(c, place{path: c.Name, rows: rows})
 	if e == nil {
 		return nil, false
