@@ -71,7 +71,8 @@ func shopTwin(t *testing.T, code int, job string, flags ...string) (outcome, twi
 }
 
 func holdsPlanted(text string) bool {
-	return slices.ContainsFunc([]string{"planted", ": 7731", "[7731", "1987-"}, func(mark string) bool { return strings.Contains(text, mark) })
+	marks := []string{"planted", ": 7731", "[7731", "1987-"}
+	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(text, mark) })
 }
 
 func TestAJobRunsOnItsTwinWhichHoldsNoRealValue(t *testing.T) {
@@ -116,7 +117,7 @@ func TestATwinOfABadJobIsRefusedWithItsCause(t *testing.T) {
 		"`sellers`":           strings.Replace(shopJob, "JOIN buyers", "JOIN sellers", 1),
 		"job.sql:4":           strings.Replace(shopJob, "JOIN buyers b ON", "JOIN buyers b OM", 1),
 		"--param until=VALUE": shopJob + "SELECT '${until}'",
-		"by their path":       shopJob + "SELECT * FROM parquet.`data/buyers` WHERE id > 0 UNION ALL SELECT * FROM parquet.`data/buyers/part-00000.parquet`",
+		"by their path":       shopJob + "SELECT * FROM parquet.`data/buyers/part-00000.parquet`",
 	} {
 		got, _ := shopTwin(t, exitRefused, job)
 		contains(t, got.stderr, want)

@@ -127,7 +127,8 @@ func chooseSite(w *spec.Workload, c cure.Cure, script string, sites []cure.Site)
 	}
 	switch {
 	case lines == nil:
-		return 0, w.Node.Errorf("the SQL has no join, nor a GROUP BY to salt; for other queries, write the cure yourself with ${salt}")
+		return 0, w.Node.Errorf("the SQL has no join, nor a GROUP BY to salt; " +
+			"for other queries, write the cure yourself with ${salt}")
 	case open == nil:
 		return 0, w.Node.At("at").Errorf("line %d of the SQL has no join or GROUP BY; these lines have: %s",
 			w.At, format.List(slices.Compact(lines), 20))

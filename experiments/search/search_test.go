@@ -1,11 +1,14 @@
 package search
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"skewlab/experiments/cure"
 	"skewlab/internal/sqltext"
+	"skewlab/internal/testfiles"
+	"skewlab/results/eventlog"
 )
 
 func TestCountsCarryOverToSettingsAndHintsAlone(t *testing.T) {
@@ -17,5 +20,22 @@ func TestCountsCarryOverToSettingsAndHintsAlone(t *testing.T) {
 	}
 	if _, known := facts.For(Job{SQL: sql + " AND a.salt = b.salt"}); known {
 		t.Error("a rewrite kept the counts")
+	}
+}
+
+func TestSpillAndGCDrawTheirCandidates(t *testing.T) {
+	for name, wants := range map[string][]string{
+		"case-06.zstd": {"memory", "parallel-gc"}, "eventlog_v2_case-12": {"memory", "memory-fraction"},
+	} {
+		log, err := eventlog.Read(testfiles.KnownCause(name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, candidates := Draw(Facts{Log: log})
+		for _, want := range wants {
+			if !slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Name == want && len(c.Job.Conf) > 0 }) {
+				t.Errorf("%s lacks %s among %+v", name, want, candidates)
+			}
+		}
 	}
 }

@@ -57,7 +57,8 @@ func (m *maker) scan(t *table, more []int) (_ View, passes string) {
 	for i, tests := range t.filters {
 		passes += fmt.Sprintf(" + IF(%s, %dL, 0L)", testSQL(Test{Op: "and", Args: tests}), uint64(1)<<i)
 	}
-	return View{Name: m.viewName(), SQL: "SELECT " + strings.Join(columns, ", ") + " FROM " + t.sql() + " t", Expressions: expressions}, passes
+	sql := "SELECT " + strings.Join(columns, ", ") + " FROM " + t.sql() + " t"
+	return View{Name: m.viewName(), SQL: sql, Expressions: expressions}, passes
 }
 
 func (m *maker) countParts(read []*table) error {

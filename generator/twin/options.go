@@ -69,7 +69,8 @@ func settle(e *profile.Entry, rows int64) {
 
 // made gives the option of a source, with the examples that the generator gives for it. It is false if it refuses.
 func (c *column) made(source ...string) (option, bool) {
-	text := fmt.Sprintf("tables: {t: {rows: 100, columns: {c: {%s}}}}", strings.Join(slices.Concat(c.entry.Type, source), ", "))
+	text := fmt.Sprintf("tables: {t: {rows: %d, columns: {c: {%s}}}}",
+		max(c.table.summary.Rows, 1), strings.Join(slices.Concat(c.entry.Type, source), ", "))
 	node, err := input.Parse("", text)
 	if err != nil {
 		return option{}, false
@@ -176,6 +177,7 @@ func (r ruler) source(s span) []string {
 // offerFor adds the options that may pass or fail some expressions.
 func (c *column) offerFor(expressions []Expression) {
 	var literals, patterns []string
+	owns := len(c.options)
 	for _, e := range expressions {
 		for _, literal := range e.Literals {
 			if literal != nil {
@@ -201,9 +203,31 @@ func (c *column) offerFor(expressions []Expression) {
 	for _, literal := range literals {
 		c.offerPoint(literal)
 	}
+	c.sharpenOwn(owns)
 	c.offerPatterns(patterns)
 	nulls := append(without(c.entry.Source, "nulls"), "nulls: 100%")
 	c.options = append(c.options, option{source: nulls, examples: []*string{nil}})
+}
+
+// sharpenOwn adds to the examples of the first options, which are the column's own, those of the others that lie among them.
+// A test of a narrow stretch would else be taken never to pass.
+func (c *column) sharpenOwn(owns int) {
+	examples, r := c.options[owns-1].examples, c.ruler()
+	if len(examples) == 0 {
+		return
+	}
+	low, hasLow := r.read(*examples[0])
+	high, hasHigh := r.read(*examples[len(examples)-1])
+	for _, other := range c.options[owns:] {
+		if len(other.examples) == 0 {
+			continue
+		}
+		if n, ok := r.read(*other.examples[0]); ok && hasLow && hasHigh && low <= n && n <= high {
+			for i := range owns {
+				c.options[i].examples = append(slices.Clip(c.options[i].examples), other.examples[0])
+			}
+		}
+	}
 }
 
 // offerSpans cuts the ruler at each literal.

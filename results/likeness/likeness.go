@@ -92,6 +92,7 @@ var (
 	ids = regexp.MustCompile(`#\d+L?`)
 	// What follows an operator's name, without what a join's strategy or AQE adds.
 	incidental = regexp.MustCompile(`^\S+ |,? ?Build(Left|Right)|, (true|false)$|,? ?\[id=\S+\]|ReusedSubquery `)
+	words      = regexp.MustCompile(`[^\s(),]+`)
 	firstList  = regexp.MustCompile(`\[[^\]]*\]`)
 	column     = regexp.MustCompile(`(\w+)#\d+`)
 )
@@ -100,8 +101,11 @@ func isJoin(n *eventlog.PlanNode) bool {
 	return strings.Contains(n.Name, "Join") || n.Name == "CartesianProduct"
 }
 
+// idOf sorts an operator's words, since the tests that Spark infers come in no fixed order.
 func idOf(n *eventlog.PlanNode) string {
-	return incidental.ReplaceAllString(ids.ReplaceAllString(n.Text, ""), "")
+	found := words.FindAllString(incidental.ReplaceAllString(ids.ReplaceAllString(n.Text, ""), ""), -1)
+	slices.Sort(found)
+	return strings.Join(found, " ")
 }
 
 // columnsIn names columns and never a literal, which could be a secret parameter.

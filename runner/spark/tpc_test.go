@@ -117,7 +117,8 @@ func cureQueries(t *testing.T, spark *install.Spark, queries []string, tally map
 	var steps []stepRequest
 	for i, s := range scripts { // one step for a query and its cures, which share their tables
 		if i < len(queries) {
-			steps = append(steps, stepRequest{script: script{s.Settings, s.Tables, []statement{}}, Survey: &surveyRequest{Inquiry: &inquiry{}}})
+			tables := script{s.Settings, s.Tables, []statement{}}
+			steps = append(steps, stepRequest{script: tables, Survey: &surveyRequest{Inquiry: &inquiry{}}})
 		}
 		asked := steps[plain[i]].Survey.Inquiry
 		asked.Queries = append(asked.Queries, twin.Query{SQL: fmt.Sprintf(summarized, s.Statements[0].SQL)})

@@ -22,7 +22,8 @@ func Document(c *likeness.Comparison) *document.Document {
 			fmt.Sprintf("%+.1f%%", 100*(*f.Twin-f.Original)/max(f.Original, 1))
 	}
 	shares := func(f likeness.Figure) (string, string, string) {
-		return fmt.Sprintf("%.1f%%", 100*f.Original), fmt.Sprintf("%.1f%%", 100**f.Twin), fmt.Sprintf("%+.1f points", 100*(*f.Twin-f.Original))
+		return fmt.Sprintf("%.1f%%", 100*f.Original), fmt.Sprintf("%.1f%%", 100**f.Twin),
+			fmt.Sprintf("%+.1f points", 100*(*f.Twin-f.Original))
 	}
 	d.Sections = slices.Concat(section("Rows out", c.Rows, rows), section("The hot task's share", c.HotTasks, shares))
 	return d
@@ -39,7 +40,7 @@ func answer(c *likeness.Comparison) (string, document.Tone) {
 	var faults []string
 	switch {
 	case len(c.OnlyOriginal)+len(c.OnlyTwin) > 0:
-		faults = append(faults, fmt.Sprintf("its plan has %s where the original's has %s", operators(c.OnlyTwin), operators(c.OnlyOriginal)))
+		faults = append(faults, "its plan has "+operators(c.OnlyTwin)+" where the original's has "+operators(c.OnlyOriginal))
 	case !c.SamePlan:
 		faults = append(faults, "its plan has the operators in another order")
 	}

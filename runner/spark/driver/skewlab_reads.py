@@ -109,7 +109,9 @@ class Reads:
         if index is not None:
             shape = layout(write)
             kind = format_of(shape)
-            self.job["tables"][index].update(format=kind if kind in PLAIN_FORMATS else "parquet", partitions=shape.partitions)
+            self.job["tables"][index].update(
+                format=kind if kind in PLAIN_FORMATS else "parquet", partitions=shape.partitions
+            )
 
     def table_of(self, leaf: Any) -> Optional[int]:
         source = source_of(leaf)
@@ -209,7 +211,7 @@ class Reads:
         return class_name(condition) == "IsNotNull" or all(id_of(c) in self.ranks for c in references(condition) or [])
 
     def add_join(self, node: Any) -> None:
-        pairs = key_pairs(node)
+        pairs = key_pairs(node, "EqualNullSafe")
         for condition in conditions_of(node):
             if not any(condition.equals(equality) for equality, _, _ in pairs):
                 self.gap("condition", condition)

@@ -177,12 +177,14 @@ def stand_ins_read(spark: Any, sql: str, script: Json) -> List[str]:
     return [
         t["view"]
         for t in script["tables"]
-        if f"Range ({range_start(t['view'])}," in text or "create" in t and f"{t['path']}[".replace("`", "").lower() in text.lower()
+        if f"Range ({range_start(t['view'])}," in text
+        or "create" in t
+        and f"{t['path']}[".replace("`", "").lower() in text.lower()
     ]
 
 
 def provide(spark: Any, tables: List[Json], known: Json) -> None:
-    """Gives each table its view. One that stands for a catalog's is first made, in a catalog that ends with the launch."""
+    """Gives each table its view. One with a catalog name is first made, in a catalog that ends with the launch."""
     for table in tables:
         if "create" in table and known.get(table["view"]) != table["create"]:
             if not has_private_catalog(spark):

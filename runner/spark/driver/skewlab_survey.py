@@ -92,8 +92,8 @@ def measure_join(spark: Any, join: Any, pairs: List[Tuple[Any, Any]], every: boo
     return found
 
 
-def equalities_of(join: Any) -> List[Any]:
-    return [part for part in conditions_of(join) if class_name(part) == "EqualTo"]
+def equalities_of(join: Any, *also: str) -> List[Any]:
+    return [part for part in conditions_of(join) if class_name(part) in ("EqualTo", *also)]
 
 
 def place_of(node: Any, texts: List[str]) -> Any:
@@ -168,10 +168,10 @@ class Survey:
         return {"statements": self.texts, "sites": public(self.sites)}
 
 
-def key_pairs(join: Any) -> List[Tuple[Any, Any, Any]]:
+def key_pairs(join: Any, *also: str) -> List[Tuple[Any, Any, Any]]:
     """Gives each equality between a join's sides, with its left and its right operand."""
     pairs, left, right = [], join.left().outputSet(), join.right().outputSet()
-    for equality in equalities_of(join):
+    for equality in equalities_of(join, *also):
         for a, b in ((equality.left(), equality.right()), (equality.right(), equality.left())):
             if references(a) and references(b) and a.references().subsetOf(left) and b.references().subsetOf(right):
                 pairs.append((equality, a, b))
