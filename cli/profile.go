@@ -18,7 +18,7 @@ import (
 func (a *app) profileCommand() *ucli.Command {
 	return &ucli.Command{
 		Name: "profile", ArgsUsage: "PARQUET... --key COLUMN | --sql JOB.sql",
-		Usage:       "print a dataset file that reproduces real data's skew",
+		Usage: "print a dataset file that reproduces real data's skew",
 		Description: "Example: skewlab profile /data/orders --key user_id > orders.yaml\n" +
 			"         skewlab profile --sql job.sql --param day=2027-01-04 > twin.yaml",
 		Flags: append([]ucli.Flag{

@@ -97,8 +97,8 @@ func TestSparkCountsATwinAsSkewlabDoes(t *testing.T) {
 	if contains(t, got.stderr, "through Spark"); own.Dataset != other.Dataset || own.Comparison != nil {
 		t.Errorf("%s\nbut through Spark:\n%s", own.Dataset, other.Dataset)
 	}
-	_, real := shopTwin(t, 0, shopJob, "--no-compare", "--real-values")
-	contains(t, real.Dataset, "{key: 7731999, rows: 3}")
+	_, unmasked := shopTwin(t, 0, shopJob, "--no-compare", "--real-values")
+	contains(t, unmasked.Dataset, "{key: 7731999, rows: 3}")
 }
 
 func TestATwinThatIsOffSaysSoAndNamesTheLine(t *testing.T) {

@@ -229,7 +229,7 @@ func (m *maker) addColumn(number int, found Column) {
 func (m *maker) nameMapKeys(c *column) {
 	var keys []string
 	for _, other := range m.job.Columns {
-		if other.Table == c.Column.Table && other.Path[0] == c.Path[0] && len(other.At) > 0 {
+		if other.Table == c.Table && other.Path[0] == c.Path[0] && len(other.At) > 0 {
 			keys = append(keys, profile.Scalar(other.At[0]))
 		}
 	}

@@ -100,13 +100,16 @@ func scriptOf(arm *experiments.Arm, places experiments.Places) script {
 		s.Settings = arm.AllSettings()
 	}
 	for _, t := range arm.Tables {
-		source := table{Format: "parquet", Path: globEscapes.Replace(places.Location(t))}
-		if t.Source != nil {
+		var source table
+		switch {
+		case t.Source != nil:
 			source = sourceTable(t.Source)
-		} else if t.InCatalog() {
+		case t.InCatalog():
 			source = table{Format: "catalog", Path: t.CatalogName(), Create: t.Create(places)}
-		} else if places == experiments.Rehearsal {
+		case places == experiments.Rehearsal:
 			source = table{Columns: t.EmptyColumns()}
+		default:
+			source = table{Format: "parquet", Path: globEscapes.Replace(places.Location(t))}
 		}
 		source.View = t.View()
 		s.Tables = append(s.Tables, source)
