@@ -47,8 +47,8 @@ func withHotKey(t *testing.T, site cure.Site) cure.Site {
 }
 
 func TestCuresOfTheTPCQueries(t *testing.T) {
-	queries, _ := filepath.Glob(filepath.Join(tpcFolder, "*/queries/*.sql"))
-	if !slow || len(queries) == 0 {
+	suites, _ := filepath.Glob(filepath.Join(tpcFolder, "*/queries"))
+	if !slow || len(suites) == 0 {
 		t.Skip("runs under scripts/test --slow, on the queries and data in ../shared/tpc")
 	}
 	found, err := install.FindAll(t.Context(), install.Wanted{Names: []string{install.LatestVersion}}, os.Stderr)
@@ -56,10 +56,11 @@ func TestCuresOfTheTPCQueries(t *testing.T) {
 		t.Fatal(err)
 	}
 	tally := map[string]int{}
-	for first := 0; first < len(queries); first += 25 {
-		t.Run(fmt.Sprintf("from %03d", first), func(t *testing.T) {
-			cureQueries(t, found[install.LatestVersion], queries[first:min(first+25, len(queries))], tally)
-		})
+	t.Setenv("SPARK_DRIVER_MEMORY", "4g")
+	t.Setenv("SPARK_SUBMIT_OPTS", "-XX:+UseParallelGC -Dspark.buffer.pageSize=1m -Dspark.sql.codegen.cache.maxEntries=5000")
+	for _, suite := range suites {
+		queries, _ := filepath.Glob(filepath.Join(suite, "*.sql"))
+		t.Run(filepath.Base(filepath.Dir(suite)), func(t *testing.T) { cureQueries(t, found[install.LatestVersion], queries, tally) })
 	}
 	for _, outcome := range slices.Sorted(maps.Keys(tally)) {
 		t.Log(tally[outcome], outcome)
@@ -72,9 +73,6 @@ func overTPC(query, sql string) script {
 	maps.Copy(s.Settings, map[string]string{
 		"spark.sql.autoBroadcastJoinThreshold": "1t",    // so that no key is counted
 		"spark.sql.ansi.enabled":               "false", // the queries are older than that default
-		// On so few rows, compiling and planning anew take longer than the work.
-		"spark.sql.codegen.wholeStage": "false", "spark.sql.adaptive.enabled": "false", "spark.sql.shuffle.partitions": "1",
-		"spark.sql.optimizer.dynamicPartitionPruning.enabled": "false",
 	})
 	files, _ := filepath.Glob(filepath.Join(filepath.Dir(query), "../data/*.parquet"))
 	for _, file := range files {
@@ -84,6 +82,22 @@ func overTPC(query, sql string) script {
 		}
 	}
 	return s
+}
+
+// inOneTask readies a script's tables, so that a query over them takes one task. On so few rows, all else costs more than the work.
+func inOneTask(s script) script {
+	ready := newScript(map[string]string{
+		"spark.sql.ansi.enabled": "false", "spark.sql.autoBroadcastJoinThreshold": "-1", "spark.sql.shuffle.partitions": "1",
+		"spark.sql.maxSinglePartitionBytes": "8000p", "spark.sql.codegen.wholeStage": "false", "spark.sql.adaptive.enabled": "false",
+		"spark.sql.optimizer.runtime.bloomFilter.enabled": "false", "spark.sql.constraintPropagation.enabled": "false",
+		"spark.sql.ui.explainMode": "simple", "spark.sql.inMemoryColumnarStorage.compressed": "false",
+	})
+	for _, t := range s.Tables {
+		sql := fmt.Sprintf("CACHE LAZY TABLE %s AS SELECT /*+ COALESCE(1) */ * FROM stored_%[1]s", t.View)
+		t.View = "stored_" + t.View
+		ready.Tables, ready.Statements = append(ready.Tables, t), append(ready.Statements, statement{SQL: sql, Untimed: true})
+	}
+	return ready
 }
 
 func cureQueries(t *testing.T, spark *install.Spark, queries []string, tally map[string]int) {
@@ -117,8 +131,7 @@ func cureQueries(t *testing.T, spark *install.Spark, queries []string, tally map
 	var steps []stepRequest
 	for i, s := range scripts { // one step for a query and its cures, which share their tables
 		if i < len(queries) {
-			tables := script{s.Settings, s.Tables, []statement{}}
-			steps = append(steps, stepRequest{script: tables, Survey: &surveyRequest{Inquiry: &inquiry{}}})
+			steps = append(steps, stepRequest{script: inOneTask(s), Survey: &surveyRequest{Inquiry: &inquiry{}}})
 		}
 		asked := steps[plain[i]].Survey.Inquiry
 		asked.Queries = append(asked.Queries, twin.Query{SQL: fmt.Sprintf(summarized, s.Statements[0].SQL)})
