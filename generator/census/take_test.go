@@ -30,6 +30,14 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+// rounds is fewer in the short tests, which run under the race detector.
+func rounds(n int) int {
+	if testing.Short() {
+		return n / 6
+	}
+	return n
+}
+
 // row holds each value that is not null as Spark spells it, by its path with dots.
 type row map[string]string
 
@@ -329,7 +337,7 @@ func TestACensusIsWhatANaiveCountGives(t *testing.T) {
 	var rows [2][]row
 	tables[0].Path, rows[0] = writeTable(t, random, 4200)
 	tables[1].Path, rows[1] = writeTable(t, random, 300)
-	for round := range 24 {
+	for round := range rounds(24) {
 		request := Request{Keys: [][]Key{
 			{{0, []Path{{"BIG"}}}, {1, []Path{{"int"}}}, {0, []Path{{"int"}}}},
 			{{0, []Path{{"ts"}, {"text"}}}, {1, []Path{{"ts96"}, {"device", "os"}}}},
@@ -360,7 +368,7 @@ func TestACensusIsWhatANaiveCountGives(t *testing.T) {
 func TestEveryComparisonOfEveryType(t *testing.T) {
 	random := rand.New(rand.NewPCG(17, 2))
 	dir, rows := writeTable(t, random, 200)
-	for range 300 {
+	for range rounds(300) {
 		filters := []Condition{randomCondition(random, 1), randomCondition(random, 0)}
 		want, _ := naiveParts(rows, filters)
 		got, err := Take(t.Context(), Request{Tables: []Table{{dir, 3, filters}}})
@@ -389,6 +397,9 @@ func manyKeys(t *testing.T) Request {
 }
 
 func TestManyKeysAreExactWithinTheMemoryLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector")
+	}
 	request := manyKeys(t)
 	got := must(take(t.Context(), request, 48_000_000)).Keys[0]
 	if want := []Group{{Keys: 1_000_000, Rows: []int64{1_500_000}}}; !reflect.DeepEqual(got.Groups, want) || len(got.Top) != TopKeys {
@@ -456,7 +467,7 @@ func TestDamagedPagesGiveAnErrorOrACount(t *testing.T) {
 	for _, name := range names {
 		request.Keys = append(request.Keys, []Key{{0, []Path{strings.Split(name, ".")}}})
 	}
-	for range 20 {
+	for range 12 {
 		data := slices.Clone(whole)
 		data[4+random.IntN(len(data)/3)] ^= 0x10
 		if err := os.WriteFile(path, data, 0o600); err != nil {

@@ -30,7 +30,8 @@ func topPairs(rows []pair) []int {
 
 func TestACompositeKeyKeepsItsHotCombinations(t *testing.T) {
 	const rows = 60_000
-	random := rand.New(rand.NewPCG(17, 5))
+	seed := rand.NewPCG(17, 5)
+	random := rand.New(seed)
 	text := func(n int64) string { return string(rune('A' + n)) }
 	zipf := rand.NewZipf(random, 1.2, 1, 5000)
 	for name, draw := range map[string]func(u float64) pair{
@@ -62,6 +63,10 @@ func TestACompositeKeyKeepsItsHotCombinations(t *testing.T) {
 		},
 		"two curves": func(float64) pair { return pair{int64(zipf.Uint64()), text(int64(zipf.Uint64()))} },
 	} {
+		if testing.Short() && name != "one hot pair" {
+			continue
+		}
+		seed.Seed(17, 5) // the cases come in any order
 		source := make([]pair, rows)
 		for i := range source {
 			source[i] = draw(random.Float64())

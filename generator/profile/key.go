@@ -46,6 +46,9 @@ func (d *describer) key(column Column, t target, at place) *Entry {
 	if rest.keys > 100_000 && !rest.unique {
 		rest.keys = min(roughly(rest.keys), t.room)
 	}
+	if float64(c.Distinct) > max(t.room, float64(hot)) {
+		d.notef("%q has only %.0f distinct keys here, since they are numbered from 0 within its type.", at.path, t.room)
+	}
 
 	// The tail's frequent keys, stepping over real keys as the generator does.
 	left := tailRows(c, rows, hot)

@@ -48,6 +48,9 @@ func TestNestedColumnsAreMeasuredAndGeneratedAlike(t *testing.T) {
 	}
 	// One file is read whole, and forty are sampled.
 	for files, tolerance := range map[int]float64{1: 0.001, 40: 0.05} {
+		if testing.Short() && files > 1 {
+			continue
+		}
 		keys := []string{"DEVICE.os", "small", "blob"}
 		s := scan(t, generate(t, fmt.Sprintf(nestedTable, 50_000+files*5000, files)), keys...)
 		p := describe(t, s, Options{})

@@ -233,6 +233,16 @@ func TestEveryTypeAndSizeOfKeyGenerates(t *testing.T) {
 	}
 }
 
+func TestKeysThatFillANarrowType(t *testing.T) {
+	s := scan(t, generate(t, `{tables: {t: {rows: 200k, columns: {
+		tiny: {type: tinyint, min: -128, max: 127}, small: {type: smallint, min: -32768, max: 32767}}}}}`), "tiny,small")
+	p := describe(t, s, Options{})
+	copied := scan(t, generate(t, p.Dataset), "tiny")
+	if copied.Columns[0].Distinct != 256 || !strings.Contains(p.Dataset, `"small" has only 32768 distinct keys here`) {
+		t.Errorf("%d keys of %s", copied.Columns[0].Distinct, p.Dataset)
+	}
+}
+
 func TestCounterKeepsItsBound(t *testing.T) {
 	// The hot key is rare at first, and so forgotten many times.
 	const rows = 2_000_000
