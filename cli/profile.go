@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strings"
 
 	ucli "github.com/urfave/cli/v3"
 
@@ -22,7 +21,7 @@ func (a *app) profileCommand() *ucli.Command {
 		Description: "Example: skewlab profile /data/orders --key user_id > orders.yaml\n" +
 			"         skewlab profile --sql job.sql --param day=2027-01-04 > twin.yaml",
 		Flags: append([]ucli.Flag{
-			&ucli.StringSliceFlag{Name: "key", Usage: "a `COLUMN` that jobs join or group by; repeat it, or use commas"},
+			&ucli.StringSliceFlag{Name: "key", Usage: "a `COLUMN` that jobs join or group by, or A+B for two; repeat it, or use commas"},
 			&ucli.StringFlag{Name: "name", Value: "profiled", Usage: "call the table `TABLE`", Validator: profile.CheckName},
 			&ucli.BoolFlag{Name: "real-values", Usage: "show real hot keys and ranges, in place of stand-ins"},
 			sparkHomeFlag(), formatFlag(),
@@ -70,9 +69,5 @@ func (a *app) summarize(ctx context.Context, cmd *ucli.Command) (*profile.Summar
 	if !ok || cmd.NArg() > 1 {
 		return summary, err
 	}
-	var keys []string
-	for _, list := range cmd.StringSlice("key") {
-		keys = append(keys, strings.Split(list, ",")...)
-	}
-	return spark.Summarize(ctx, other.Source, keys, a.sparkOptions(cmd))
+	return spark.Summarize(ctx, other.Source, cmd.StringSlice("key"), a.sparkOptions(cmd))
 }

@@ -82,7 +82,7 @@ func TestAJobRunsOnItsTwinWhichHoldsNoRealValue(t *testing.T) {
 		t.Errorf("%s\n%s", twin.Dataset, got.stderr)
 	}
 	if strings.Contains(got.stderr, "through Spark") {
-		t.Errorf("local Parquet was not counted by skewlab:\n%s", got.stderr)
+		t.Errorf("Spark counted the filters' rows in local Parquet:\n%s", got.stderr)
 	}
 	for _, scale := range []string{"0.1", "10"} {
 		skewlab(t, 0, "generate", save(t, "twin.yaml", twin.Dataset), "--out", "at"+scale, "--scale", scale)

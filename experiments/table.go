@@ -132,8 +132,7 @@ func (t Table) relation(key []string, keyAt *input.Node) (r cure.Relation, err e
 		if r.Variety < spec.MaxSalt && !slices.Contains(r.Key, c) {
 			r.Variety *= t.valuesIn(c)
 		}
-		made := &t.generated.Columns[i]
-		if r.Unique == nil && made.Sequence != nil && len(made.Hot) == 0 && made.NullCount == 0 {
+		if r.Unique == nil && t.generated.Columns[i].Unique() {
 			r.Unique = []cure.Column{c}
 		}
 	}

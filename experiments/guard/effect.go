@@ -62,11 +62,9 @@ func (a *Arm) varies(variable string) bool {
 
 // mayDependOn reports whether an arm's work names a generated table, or another table takes its keys from that one.
 func (a *Arm) mayDependOn(table string) bool {
-	refers := func(c dataset.Column) bool {
-		return c.References != nil && strings.HasPrefix(*c.References, table+".")
-	}
-	return strings.Contains(strings.ToLower(a.work()), strings.ToLower(table)) ||
-		slices.ContainsFunc(a.generated(), func(t dataset.Table) bool { return slices.ContainsFunc(t.Columns, refers) })
+	// USE or the default database may stand for the first part of a name.
+	return strings.Contains(strings.ToLower(a.work()), strings.ToLower(lastName(table))) ||
+		slices.ContainsFunc(a.generated(), func(t dataset.Table) bool { return t.RefersTo(table) })
 }
 
 func (g Guard) cellsAlike(arms []*Arm, baseline *Arm) bool {

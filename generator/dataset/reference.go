@@ -31,6 +31,13 @@ func (d *Dataset) findTargets() error {
 	return nil
 }
 
+// RefersTo reports whether any column, in any part, takes its keys from a table.
+func (t *Table) RefersTo(table string) bool {
+	return slices.ContainsFunc(everyColumn(t.Pieces()...), func(c *Column) bool {
+		return c.References != nil && strings.HasPrefix(*c.References, table+".")
+	})
+}
+
 // find takes TABLE.COLUMN, where both may hold dots.
 func (d *Dataset) find(name string) *Column {
 	for i := range len(name) {
