@@ -26,6 +26,7 @@ var codecs = map[string]compress.Compression{
 // compressor holds the buffer that its results lie in until the next call.
 type compressor struct {
 	buf     []byte
+	lows    []byte
 	zstd    *zstd.Encoder
 	huffman *huff0.Scratch
 	gzip    *gzip.Writer
@@ -37,8 +38,10 @@ func (c *compressor) compress(codec string, page []byte, start int, f Field) (he
 	switch {
 	case codec == None:
 		return nil, page
+	case codec == Zstd && f.Type.width == 8:
+		return c.zstdFrame(page, start), nil
 	case codec == Zstd:
-		return c.zstdFrame(page), nil
+		return c.zstdFrame(page, len(page)), nil
 	case codec == Gzip:
 		if c.gzip == nil {
 			c.gzip, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed)

@@ -66,7 +66,7 @@ func TestZstdFrames(t *testing.T) {
 		for j := range page {
 			page[j] = byte(r.IntN(letters))
 		}
-		if got, err := decoder.DecodeAll(c.zstdFrame(page), nil); err != nil || !bytes.Equal(got, page) {
+		if got, err := decoder.DecodeAll(c.zstdFrame(page, len(page)), nil); err != nil || !bytes.Equal(got, page) {
 			t.Fatalf("%d bytes of %d letters: %v", len(page), letters, err)
 		}
 	}

@@ -1,10 +1,13 @@
 """Times `skewlab generate` beside its peers. Arguments name shapes, or `scale`; the default is all."""
 
 import json
+import os
 import shutil
 import statistics
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from common import EXAMPLES, Command, Timing, build_skewlab, print_header, print_row, time_command
@@ -39,12 +42,31 @@ def dataset(shape: str) -> str:
     return json.dumps({"tables": {"t": table}})
 
 
-def run(command: Command, out: Path) -> tuple[Timing, float]:
-    """Times a command that writes out, and returns the megabytes written too."""
+def run(command: Command, out: Path) -> tuple[Timing, list[int]]:
+    """Times a command that writes out, and returns the size of each file too."""
     timing = time_command(command)
-    size = sum(path.stat().st_size for path in out.rglob("*.parquet"))
+    sizes = [path.stat().st_size for path in out.rglob("*.parquet")]
     shutil.rmtree(out)
-    return timing, size / 1e6
+    return timing, sizes
+
+
+def write_plainly(sizes: list[int], out: Path) -> float:
+    """Times writing files of those sizes from one ready buffer, on every core. No generator can take less."""
+    block = memoryview(os.urandom(1 << 18))
+
+    def write(i: int) -> None:
+        with (out / str(i)).open("wb", buffering=0) as file:
+            left = sizes[i]
+            while left > 0:
+                left -= file.write(block[:left])
+
+    out.mkdir()
+    start = time.perf_counter()
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
+        list(pool.map(write, range(len(sizes))))
+    seconds = time.perf_counter() - start
+    shutil.rmtree(out)
+    return seconds
 
 
 def compare(skewlab: Path, shape: str, folder: Path) -> None:
@@ -52,17 +74,20 @@ def compare(skewlab: Path, shape: str, folder: Path) -> None:
     spec, out = folder / "dataset.yaml", folder / "out"
     spec.write_text(dataset(shape))
     seconds: dict[str, list[float]] = {tool: [] for tool in ["skewlab", *PEERS]}
-    sizes: dict[str, float] = {}
+    sizes: dict[str, list[int]] = {}
+    plain = []
     for _ in range(RUNS):
         ours, sizes["skewlab"] = run([skewlab, "generate", spec, "--out", out], out)
         seconds["skewlab"].append(ours.seconds)
+        plain.append(write_plainly(sizes["skewlab"], out))
         for peer in PEERS:
             script = Path(__file__).with_name("generate_peers.py")
             theirs, sizes[peer] = run([sys.executable, script, peer, shape, out], out)
             seconds[peer].append(float(theirs.stdout))
     best = {tool: min(times) for tool, times in seconds.items()}
-    cells = [f"{best[tool]:.2f} s, {sizes[tool]:.0f} MB" for tool in best]
-    print_row(shape, *cells, f"{min(best[peer] for peer in PEERS) / best['skewlab']:.1f}x")
+    cells = [f"{best[tool]:.2f} s, {sum(sizes[tool]) / 1e6:.0f} MB" for tool in best]
+    fastest = min(best[peer] for peer in PEERS)
+    print_row(shape, *cells, f"{fastest / best['skewlab']:.1f}x", f"{min(plain):.2f} s, {fastest / min(plain):.1f}x")
 
 
 def scale(skewlab: Path, folder: Path) -> None:
@@ -72,7 +97,8 @@ def scale(skewlab: Path, folder: Path) -> None:
         runs = [run([skewlab, "generate", ORDERS, "--out", out, "--scale", str(factor)], out) for _ in range(RUNS)]
         times = [timing.seconds for timing, _ in runs]
         cells = [f"{pick(times):.2f} s" for pick in (statistics.median_low, min, max)]
-        print_row(f"{20 * factor}M", *cells, f"{runs[0][1]:.0f}", f"{max(timing.peak_mib for timing, _ in runs):.0f}")
+        peak = max(timing.peak_mib for timing, _ in runs)
+        print_row(f"{20 * factor}M", *cells, f"{sum(runs[0][1]) / 1e6:.0f}", f"{peak:.0f}")
 
 
 def main() -> None:
@@ -83,7 +109,7 @@ def main() -> None:
         folder = Path(name)
         skewlab = build_skewlab(folder)
         if shapes := [shape for shape in names if shape in SHAPES]:
-            print_header("shape", "skewlab", "NumPy + Polars", "NumPy + PyArrow", "DuckDB", "lead")
+            print_header("shape", "skewlab", "NumPy + Polars", "NumPy + PyArrow", "DuckDB", "lead", "plain write")
             for shape in shapes:
                 compare(skewlab, shape, folder)
             print()
