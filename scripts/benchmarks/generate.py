@@ -14,7 +14,7 @@ from common import EXAMPLES, Command, Timing, build_skewlab, print_header, print
 
 RUNS = 3
 PEERS = ["polars", "pyarrow", "duckdb"]
-SHAPES = ["orders", "zipf", "strings", "payload", "wide", "partitioned", "zstd"]
+SHAPES = ["orders", "zipf", "strings", "payload", "wide", "partitioned", "zstd", "nested"]
 ORDERS = EXAMPLES / "orders.yaml"
 
 
@@ -36,6 +36,16 @@ def dataset(shape: str) -> str:
         table["rows"] = "400k"
         for i in range(100):
             columns.update({f"k{i}": {"type": "int32", "keys": 1000}, f"v{i}": amount})
+    elif shape == "nested":
+        table["rows"] = "5M"
+        device = {"os": {"type": "string", "values": ["ios", "android", "web"]}, "build": {"type": "int32", "keys": 500}}
+        item = {"product_id": {"type": "int64", "keys": "1M"}, "qty": {"type": "int32", "min": 1, "max": 3}, "price": amount}
+        name, value = {"type": "string", "values": ["channel", "campaign"]}, {"type": "string", "keys": 500, "prefix": "v"}
+        columns.update(
+            device={"type": "struct", "nulls": "1%", "fields": device},
+            items={"type": "array", "length": {"min": 1, "max": 3}, "element": {"type": "struct", "fields": item}},
+            attrs={"type": "map", "length": 2, "key": name, "value": value},
+        )
     else:
         table["partition_by"] = ["day"]
         columns.update(day={"type": "int32", "keys": 100}, user_id={"type": "int64", "keys": "1M"}, amount=amount)

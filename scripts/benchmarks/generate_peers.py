@@ -23,9 +23,11 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 CORES = os.process_cpu_count() or 1
-ROWS = {"orders": 20_000_000, "zstd": 20_000_000, "payload": 2_000_000, "wide": 400_000}
+ROWS = {"orders": 20_000_000, "zstd": 20_000_000, "payload": 2_000_000, "wide": 400_000, "nested": 5_000_000}
 YEAR_START, YEAR = 1_735_689_600_000_000, 365 * 86_400_000_000
 CITIES = [f"city_{i}" for i in range(300)]
+SYSTEMS, ATTRIBUTES, SETTINGS = ["ios", "android", "web"], ["channel", "campaign"], [f"v{i}" for i in range(500)]
+FEW_LEAVES = ["device.os", "device.build", "items.list.element.qty", "attrs.key_value.key", "attrs.key_value.value"]
 
 type Codec = Literal["snappy", "zstd"]
 type Columns = dict[str, Any]  # NumPy's or Arrow's arrays, by name
@@ -35,6 +37,23 @@ type Columns = dict[str, Any]  # NumPy's or Arrow's arrays, by name
 def zipf_weights() -> NDArray[np.floating]:
     weights = np.arange(1, 1_000_001) ** -1.1
     return weights / weights.sum()
+
+
+def nested(rng: np.random.Generator, n: int) -> Columns:
+    """The nested columns, put together from flat arrays and offsets. Strings stay codes in a dictionary."""
+    offsets = np.zeros(n + 1, np.int32)
+    np.cumsum(rng.integers(1, 4, n, np.int32), out=offsets[1:])
+    m = int(offsets[-1])
+    system = pa.DictionaryArray.from_arrays(rng.integers(0, 3, n, np.int32), SYSTEMS, safe=False)
+    absent = pa.array(rng.random(n, np.float32) < 0.01)
+    item = [rng.integers(0, 1_000_000, m), rng.integers(1, 4, m, np.int32), rng.uniform(0, 1000, m)]
+    names = pa.DictionaryArray.from_arrays(np.tile(np.array([0, 1], np.int32), n), ATTRIBUTES, safe=False)
+    values = pa.DictionaryArray.from_arrays(rng.integers(0, 500, 2 * n, np.int32), SETTINGS, safe=False)
+    return {
+        "device": pa.StructArray.from_arrays([system, rng.integers(0, 500, n, np.int32)], ["os", "build"], mask=absent),
+        "items": pa.ListArray.from_arrays(offsets, pa.StructArray.from_arrays(item, ["product_id", "qty", "price"])),
+        "attrs": pa.MapArray.from_arrays(np.arange(0, 2 * n + 1, 2, np.int32), names, values),
+    }
 
 
 def numbers(shape: str, first: int, n: int) -> Columns:
@@ -65,6 +84,8 @@ def numbers(shape: str, first: int, n: int) -> Columns:
     elif shape == "wide":
         for i in range(100):
             columns.update({f"k{i}": rng.integers(0, 1000, n, np.int32), f"v{i}": rng.uniform(0, 1000, n)})
+    elif shape == "nested":
+        columns.update(nested(rng, n))
     else:
         columns.update(user_id=rng.integers(0, 1_000_000, n), amount=rng.uniform(0, 1000, n))
     return columns
@@ -85,7 +106,7 @@ def write_pyarrow(columns: Columns, path: Path, codec: Codec) -> None:
         columns["city"] = pa.DictionaryArray.from_arrays(columns["city"], CITIES)
     if "name" in columns:
         columns["name"] = pc.binary_join_element_wise("user_", pa.array(columns["name"]).cast(pa.string()), "")
-    pq.write_table(pa.table(columns), path, compression=codec, use_dictionary=few)
+    pq.write_table(pa.table(columns), path, compression=codec, use_dictionary=few + FEW_LEAVES)
 
 
 def select(shape: str) -> str:
@@ -109,6 +130,14 @@ def select(shape: str) -> str:
         return ", ".join(
             f"{below(1000, 2 * k)}::INT AS k{k}, {below(2**53, 2 * k + 1)} / {2**53 / 1000} AS v{k}" for k in range(100)
         )
+    if shape == "nested":
+        items = ", ".join(
+            f"{{product_id: {below(1_000_000, k)}, qty: (1 + {below(3, k + 1)})::INT, price: {below(2**53, k + 2)} / {2**53 / 1000}}}"
+            for k in (10, 20, 30)
+        )
+        device = f"{{os: {SYSTEMS}[1 + {below(3, 2)}], build: {below(500, 3)}::INT}}"
+        return f"""if({below(100, 4)} = 0, NULL, {device}) AS device, [{items}][:1 + {below(3, 5)}] AS items,
+            map({ATTRIBUTES}, ['v' || {below(500, 6)}, 'v' || {below(500, 7)}]) AS attrs"""
     return f"{below(1_000_000, 2)} AS user_id, {amount}"
 
 
@@ -117,7 +146,7 @@ def main() -> None:
     rows = ROWS.get(shape, 10_000_000)
     codec: Codec = "zstd" if shape == "zstd" else "snappy"
     # Like skewlab, each peer writes a partition straight into its folder, with nothing to sort.
-    slices = {"partitioned": 100, "payload": 20, "wide": 8}.get(shape, rows // 1_000_000)
+    slices = {"partitioned": 100, "payload": 20, "wide": 8, "nested": 50}.get(shape, rows // 1_000_000)
     n = rows // slices
     writers: dict[str, Callable[[Columns, Path, Codec], None]] = {"polars": write_polars, "pyarrow": write_pyarrow}
     database = duckdb.connect()
