@@ -179,7 +179,7 @@ func TestSlowdowns(t *testing.T) {
 }
 
 // merged leaves a stage that AQE merged to three tasks, of which the first has that many bytes.
-func (w *world) merged(bytes int64) *task {
+func (w *world) merged(bytes int64) {
 	w.Settings[sparkconf.AdvisorySize], w.Settings["spark.sql.adaptive.coalescePartitions.parallelismFirst"] = "1g", "false"
 	w.left = exchange(10, int(bytes)+gib)
 	w.join.Children[0] = operator("AQEShuffleRead", "coalesced", w.left)
@@ -188,7 +188,6 @@ func (w *world) merged(bytes int64) *task {
 	t := &w.stage.Tasks[0]
 	t.RunMS, t.CPUNS, t.ShuffleReadBytes = 20_000, 19e9, bytes
 	t.Reads = []eventlog.Update{{ID: 10, Value: bytes / 100}, {ID: 11, Value: bytes}}
-	return t
 }
 
 func TestHiddenHotKeys(t *testing.T) {
