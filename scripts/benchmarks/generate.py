@@ -38,9 +38,19 @@ def dataset(shape: str) -> str:
             columns.update({f"k{i}": {"type": "int32", "keys": 1000}, f"v{i}": amount})
     elif shape == "nested":
         table["rows"] = "5M"
-        device = {"os": {"type": "string", "values": ["ios", "android", "web"]}, "build": {"type": "int32", "keys": 500}}
-        item = {"product_id": {"type": "int64", "keys": "1M"}, "qty": {"type": "int32", "min": 1, "max": 3}, "price": amount}
-        name, value = {"type": "string", "values": ["channel", "campaign"]}, {"type": "string", "keys": 500, "prefix": "v"}
+        device = {
+            "os": {"type": "string", "values": ["ios", "android", "web"]},
+            "build": {"type": "int32", "keys": 500},
+        }
+        item = {
+            "product_id": {"type": "int64", "keys": "1M"},
+            "qty": {"type": "int32", "min": 1, "max": 3},
+            "price": amount,
+        }
+        name, value = (
+            {"type": "string", "values": ["channel", "campaign"]},
+            {"type": "string", "keys": 500, "prefix": "v"},
+        )
         columns.update(
             device={"type": "struct", "nulls": "1%", "fields": device},
             items={"type": "array", "length": {"min": 1, "max": 3}, "element": {"type": "struct", "fields": item}},

@@ -132,7 +132,8 @@ def select(shape: str) -> str:
         )
     if shape == "nested":
         items = ", ".join(
-            f"{{product_id: {below(1_000_000, k)}, qty: (1 + {below(3, k + 1)})::INT, price: {below(2**53, k + 2)} / {2**53 / 1000}}}"
+            f"{{product_id: {below(1_000_000, k)}, qty: (1 + {below(3, k + 1)})::INT, "
+            f"price: {below(2**53, k + 2)} / {2**53 / 1000}}}"
             for k in (10, 20, 30)
         )
         device = f"{{os: {SYSTEMS}[1 + {below(3, 2)}], build: {below(500, 3)}::INT}}"
