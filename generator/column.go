@@ -36,6 +36,7 @@ type column struct {
 func (p *tablePlan) store(s *dataset.Source, around nesting) parquet.Field {
 	if !s.Nested() {
 		c := newColumn(s, around, int64(p.Rows))
+		c.field.Measured = p.FileSize != nil || p.RowGroupSize != nil
 		p.stored, p.rowBytes = append(p.stored, c), p.rowBytes+c.meanBytes
 		return c.field
 	}
@@ -79,7 +80,13 @@ func newColumn(s *dataset.Source, around nesting, rows int64) column {
 	return c
 }
 
-func (c *column) pageRows() int64 { return min(max(pageBytes/c.widestBytes, 1), maxPageRows) }
+func (c *column) pageRows() int64 {
+	bytes := int64(pageBytes)
+	if c.field.Noise && !c.field.Measured {
+		bytes /= 4 // it compresses no worse, and stays in a core's own cache until it is written
+	}
+	return min(max(bytes/c.widestBytes, 1), maxPageRows)
+}
 
 // usesDictionary says whether a chunk of that many values is smaller with every key listed once.
 // Codes are then the indexes, and no value is made or hashed for a row.

@@ -38,7 +38,7 @@ func (c *compressor) compress(codec string, page []byte, start int, f Field) (he
 	switch {
 	case codec == None:
 		return nil, page
-	case codec == Zstd && f.Type.width == 8:
+	case codec == Zstd && f.Type.width == 8 && !f.Measured:
 		return c.zstdFrame(page, start), nil
 	case codec == Zstd:
 		return c.zstdFrame(page, len(page)), nil

@@ -76,6 +76,9 @@ type Field struct {
 	Nullable bool
 	Keys     bool // its strings are short, and alike but for their last digits
 	Noise    bool // its bytes are random, so a search for repeats would be wasted
+	// Measured says that its size decides where its table is cut into files and row groups. That size must then
+	// stay as it is within a DataVersion, which rules out two faster ways to write it.
+	Measured bool
 }
 
 // appendLeaves appends the fields that have chunks, in the order of those.

@@ -80,15 +80,14 @@ func (f *frame) block(kind int, head, body, tail []byte) {
 	f.out = append(append(append(f.out, head...), body...), tail...)
 }
 
-// literals returns a block's section of literals, in Huffman codes if those save more than the block's own overhead.
-func (f *frame) literals(room *[8]byte, data []byte) (head, body []byte) {
+// literals returns a block's section of literals, in Huffman codes if those are allowed and smaller.
+func (f *frame) literals(room *[8]byte, data []byte, coded bool) (head, body []byte) {
 	const (
-		leastCoded  = 1 << 10  // a table takes longer to build than fewer bytes take to write
-		overhead    = 16       // so that a full block never grows
+		overhead    = 5 + 1    // the header of the literals, and the count of no matches
 		fourStreams = 3<<2 | 2 // of Huffman codes, with both sizes in 18 bits
 		stored      = 3 << 2   // with the size in 20 bits
 	)
-	if len(data) >= leastCoded {
+	if coded {
 		if codes, _, err := huff0.Compress4X(data, f.huffman); err == nil && len(codes)+overhead < len(data) {
 			return appendBits(room[:0], len(codes)<<22|len(data)<<4|fourStreams, 5), codes
 		}
@@ -100,13 +99,11 @@ func (f *frame) literals(room *[8]byte, data []byte) (head, body []byte) {
 func (f *frame) addLiterals(data []byte, coded bool) {
 	var room [8]byte
 	for block := range slices.Chunk(data, blockBytes) {
-		if coded {
-			if head, body := f.literals(&room, block); len(body) < len(block) {
-				f.block(compressedBlock, head, body, []byte{0})
-				continue
-			}
+		if head, body := f.literals(&room, block, coded); len(body) < len(block) {
+			f.block(compressedBlock, head, body, []byte{0})
+		} else {
+			f.block(rawBlock, nil, block, nil)
 		}
-		f.block(rawBlock, nil, block, nil)
 	}
 }
 
@@ -174,8 +171,9 @@ func gatherLows(dst, values []byte, first uint64, low int) int {
 // alike, so they take no bits once the decoder has seen their offset.
 func (f *frame) addWords(lows []byte, low int, offsetKnown bool) {
 	const (
-		allAlike = 1<<6 | 1<<4 | 1<<2 // one literal length, one offset and one match length
-		minMatch = 3
+		allAlike   = 1<<6 | 1<<4 | 1<<2 // one literal length, one offset and one match length
+		minMatch   = 3
+		leastCoded = 1 << 10 // fewer bytes do not repay the time that a Huffman table takes
 	)
 	offsetCode, stream := byte(3), byte(0b1_011) // an offset of 8 is written as 11, in a stream that a 1 ends
 	if offsetKnown {
@@ -187,6 +185,6 @@ func (f *frame) addWords(lows []byte, low int, offsetKnown bool) {
 		tail = append(tail, byte(n>>8|128))
 	}
 	tail = append(tail, byte(n), allAlike, byte(low), offsetCode, byte(8-low-minMatch), stream)
-	head, body := f.literals(&room, lows)
+	head, body := f.literals(&room, lows, len(lows) >= leastCoded)
 	f.block(compressedBlock, head, body, tail)
 }

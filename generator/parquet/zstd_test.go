@@ -33,7 +33,7 @@ func TestWordsAreValidZstd(t *testing.T) {
 	}
 }
 
-// Spark plans by file size, so a page must stay near the size that a search gives it.
+// Spark plans by file size, so a page must not be much larger than a search makes it.
 func TestZstdWordsAreAboutAsSmallAsSearchedOnes(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 5))
 	for name, value := range map[string]func(row uint64) uint64{
@@ -50,9 +50,7 @@ func TestZstdWordsAreAboutAsSmallAsSearchedOnes(t *testing.T) {
 		var c compressor
 		page := appendPlain(nil, Int64, Values{Words: words})
 		size := len(c.zstdFrame(page, 0))
-		searched := len(c.zstd.EncodeAll(page, nil))
-		t.Log(name, size, searched)
-		if size > searched*115/100 {
+		if searched := len(c.zstd.EncodeAll(page, nil)); size > searched*115/100 {
 			t.Errorf("%s: %d bytes, where a search gives %d", name, size, searched)
 		}
 	}
