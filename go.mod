@@ -20,6 +20,7 @@ require (
 	github.com/pierrec/lz4/v4 v4.2.1
 	github.com/prometheus/procfs v0.23.0
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
+	github.com/segmentio/asm v1.2.1
 	github.com/shirou/gopsutil/v4 v4.26.12
 	github.com/tidwall/gjson v1.22.2
 	github.com/urfave/cli/v3 v3.17.1

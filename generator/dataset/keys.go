@@ -371,7 +371,7 @@ func (s *Source) text(code uint64) string {
 	case code >= s.Draws.Free:
 		return s.Hot[code-s.Draws.Free].Text
 	case m.kind == payload:
-		return string(m.appendPayload(nil, code, min(m.bytes, 64))) // enough to tell it from any other
+		return string(m.appendPayloads(nil, []uint64{code}, min(m.bytes, 64))[4:]) // enough to tell it from any other
 	case s.IsText():
 		return string(m.appendKey(nil, code))
 	}

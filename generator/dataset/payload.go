@@ -2,55 +2,73 @@ package dataset
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"slices"
+	"strings"
+
+	"github.com/segmentio/asm/base64"
 
 	"skewlab/generator/draw"
 )
 
-const payloadLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
-
-// letterPairs spells 12 bits, which halves the look-ups of a base64 encoder.
-var letterPairs = func() (pairs [1 << 12]uint16) {
-	for i := range pairs {
-		pairs[i] = uint16(payloadLetters[i>>6]) | uint16(payloadLetters[i&63])<<8
-	}
-	return pairs
-}()
-
-// spell turns the low 48 bits of x into eight letters.
-func spell(x uint64) uint64 {
-	return uint64(letterPairs[x>>36&0xfff]) | uint64(letterPairs[x>>24&0xfff])<<16 |
-		uint64(letterPairs[x>>12&0xfff])<<32 | uint64(letterPairs[x&0xfff])<<48
-}
-
-// appendPayload appends n bytes: random letters, and then one letter over and over for the part
-// that is to compress.
-func (m *domain) appendPayload(text []byte, code uint64, n int) []byte {
-	const stride = 32
-	start, random := len(text), n
+// appendPayloads appends n bytes for each code, after their length. They are the code's random numbers in base64, and
+// then one letter over and over for the part that is to compress.
+func (m *domain) appendPayloads(text []byte, codes []uint64, n int) []byte {
+	const (
+		lengthBytes = 4
+		batchBytes  = 8 << 10 // so many letters are spelt at once, and stay in the fastest cache
+		slack       = 32      // for a last random number that is only partly used
+	)
+	random := n
 	if m.compressible > 0 {
 		random = m.randomBytes(n)
 	}
-	text = slices.Grow(text, n+stride)
-	out := text[start : start+n+stride]
-	r := draw.NewRandom(code)
-	for at := 0; at < random; at += stride {
-		var a, b, c uint64
+	// Three bytes give four letters. A row starts with three spare ones, whose letters make room for its length.
+	groups := 1 + (random+3)/4
+	rowBytes, rowLetters, rowNoise := lengthBytes+n, 4*groups, 3*groups
+	for len(codes) > 0 {
+		rows := min(len(codes), 1+batchBytes/rowBytes)
+		start, end := len(text), len(text)+rows*rowBytes
+		text = slices.Grow(text, rows*(rowBytes+rowNoise+rowLetters)+slack)[:end]
+		noise, letters := text[end:cap(text)][:rows*rowNoise+slack], text[start:]
+		inPlace := rowLetters == rowBytes
+		if !inPlace {
+			letters = text[end+len(noise) : cap(text)]
+		}
+		for i, code := range codes[:rows] {
+			fillNoise(noise[i*rowNoise+3:], rowNoise-3, draw.NewRandom(code))
+		}
+		base64.RawURLEncoding.Encode(letters, noise[:rows*rowNoise])
+		for i := range rows {
+			row := text[start+i*rowBytes:][:rowBytes]
+			binary.LittleEndian.PutUint32(row, uint32(n))
+			if !inPlace {
+				copy(row[lengthBytes:], letters[i*rowLetters+lengthBytes:][:random])
+			}
+			for rest := row[lengthBytes+random:]; len(rest) > 0; {
+				rest = rest[copy(rest, filler):]
+			}
+		}
+		codes = codes[rows:]
+	}
+	return text
+}
+
+var filler = strings.Repeat("_", 256)
+
+// fillNoise fills n bytes with random numbers, and up to 31 more.
+func fillNoise(noise []byte, n int, r draw.Random) {
+	for at := 0; at < n; at += 32 {
+		var a, b, c, d uint64
 		r, a = r.Next()
 		r, b = r.Next()
 		r, c = r.Next()
-		a, b, c = bits.ReverseBytes64(a), bits.ReverseBytes64(b), bits.ReverseBytes64(c)
-		part := (*[stride]byte)(out[at:])
-		binary.LittleEndian.PutUint64(part[0:], spell(a>>16))
-		binary.LittleEndian.PutUint64(part[8:], spell(a<<32|b>>32))
-		binary.LittleEndian.PutUint64(part[16:], spell(b<<16|c>>48))
-		binary.LittleEndian.PutUint64(part[24:], spell(c))
+		r, d = r.Next()
+		out := (*[32]byte)(noise[at : at+32])
+		binary.LittleEndian.PutUint64(out[0:], a)
+		binary.LittleEndian.PutUint64(out[8:], b)
+		binary.LittleEndian.PutUint64(out[16:], c)
+		binary.LittleEndian.PutUint64(out[24:], d)
 	}
-	for at := random; at < n; at += 8 {
-		binary.LittleEndian.PutUint64(out[at:], '_'*0x0101010101010101)
-	}
-	return text[:start+n]
 }
 
 // AppendSized is AppendStrings for a payload with a Sizer, whose codes in the same rows are keys. It skips nulls,
@@ -67,7 +85,7 @@ func (s *Source) AppendSized(text []byte, codes, keys []uint64, limit int) ([]by
 		if place := keys[i] - s.Sizer.Draws.Free; place < uint64(len(s.HotSizes)) {
 			size = s.HotSizes[place]
 		}
-		text = s.domain.appendPayload(binary.LittleEndian.AppendUint32(text, uint32(size)), code, size)
+		text = s.domain.appendPayloads(text, codes[i:i+1], size)
 	}
 	return text, len(codes)
 }

@@ -195,15 +195,21 @@ func (s *Source) fillContinuous(words, codes []uint64) {
 // AppendStrings appends what codes stand for, each after its length as a little-endian uint32. No code may be null's.
 func (s *Source) AppendStrings(text []byte, codes []uint64) []byte {
 	m := &s.domain
-	for _, code := range codes {
-		text = append(text, 0, 0, 0, 0)
+	for len(codes) > 0 {
+		code := codes[0]
+		if m.kind == payload && code < s.Draws.Free {
+			n := 1
+			for n < len(codes) && codes[n] < s.Draws.Free {
+				n++
+			}
+			text, codes = m.appendPayloads(text, codes[:n], m.bytes), codes[n:]
+			continue
+		}
+		text, codes = append(text, 0, 0, 0, 0), codes[1:]
 		start := len(text)
-		switch {
-		case code >= s.Draws.Free:
+		if code >= s.Draws.Free {
 			text = append(text, s.Hot[code-s.Draws.Free].Key...)
-		case m.kind == payload:
-			text = m.appendPayload(text, code, m.bytes)
-		default:
+		} else {
 			text = m.appendKey(text, code)
 		}
 		binary.LittleEndian.PutUint32(text[start-4:], uint32(len(text)-start))
