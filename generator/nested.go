@@ -15,7 +15,7 @@ import (
 // A nested column is stored as its leaves, each with Parquet's levels. They are made as a stream: rows pass in batches
 // through each layer around the leaf, and a layer hands on a batch whenever one is full. So no array is ever held whole.
 const (
-	batchEntries = 16 << 10
+	batchEntries = 16 << 10 // a power of two
 	wordBytes    = 8
 	everyByte    = 0x0101010101010101
 )
@@ -155,28 +155,48 @@ func define(levels []byte, entered byte, codes []uint64, null uint64) {
 func (w *leafWriter) repeatEntries(ctx context.Context, depth int, in parquet.Levels) error {
 	l, s := &w.layers[depth], &w.stages[depth]
 	resize(&s.out, batchEntries+wordBytes)
-	repeats, defined, codes := s.out.Repeats, s.out.Defined, s.codes
-	further := uint64(l.repeat) * everyByte
-	var n int
-	for i, level := range in.Defined {
-		o := outcome{1, level}
-		if level == l.entered {
-			o, codes = l.outcomes[codes[0]], codes[1:]
-		}
-		// Eight levels are stored at once, and those past the array's end are overwritten by the next.
-		word := further<<8 | uint64(in.Repeats[i])
-		for left := int(o.entries); left > 0; left, word = left-wordBytes, further {
-			binary.LittleEndian.PutUint64(repeats[n:], word)
-			binary.LittleEndian.PutUint64(defined[n:], uint64(o.defined)*everyByte)
-			if n += min(left, wordBytes); n >= batchEntries {
+	codes, n := s.codes, 0
+	for len(in.Defined) > 0 {
+		var rest outcome
+		in, codes, n, rest = l.expand(s.out, n, in, codes)
+		for n >= batchEntries || rest.entries > 0 {
+			if n >= batchEntries {
 				if err := w.pass(ctx, depth+1, slice(s.out, 0, n)); err != nil {
 					return err
 				}
 				n = 0
 			}
+			for ; rest.entries > 0 && n < batchEntries; n++ {
+				s.out.Repeats[n], s.out.Defined[n] = l.repeat, rest.defined
+				rest.entries--
+			}
 		}
 	}
 	return w.pass(ctx, depth+1, slice(s.out, 0, n))
+}
+
+// expand adds entries to the n in out, until that is a batch, or an array has more than eight elements. It returns
+// what is left of in, of codes and of that array. Its loop makes no call, and so stays in registers.
+func (l *layer) expand(out parquet.Levels, n int, in parquet.Levels, codes []uint64) (parquet.Levels, []uint64, int, outcome) {
+	type batch = [batchEntries + wordBytes]byte
+	repeats, defined, firsts := (*batch)(out.Repeats), (*batch)(out.Defined), in.Repeats[:len(in.Defined)]
+	further, used := uint64(l.repeat)*everyByte<<8, 0
+	for i, level := range in.Defined {
+		o := outcome{1, level}
+		if level == l.entered {
+			o = l.outcomes[codes[used]]
+			used++
+		}
+		// Eight levels are stored at once, and those past the array's end are overwritten by the next.
+		at := n & (batchEntries - 1) // which is n, but needs no check of bounds
+		binary.LittleEndian.PutUint64(repeats[at:], further|uint64(firsts[i]))
+		binary.LittleEndian.PutUint64(defined[at:], uint64(o.defined)*everyByte)
+		if n += int(o.entries); n >= batchEntries || o.entries > wordBytes {
+			o.entries = max(o.entries-wordBytes, 0)
+			return slice(in, i+1, len(firsts)), codes[used:], n - int(o.entries), o
+		}
+	}
+	return parquet.Levels{}, nil, n, outcome{}
 }
 
 // addToPages writes each page that is full. A page ends with a row, unless that row alone is longer than a page.

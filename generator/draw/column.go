@@ -291,7 +291,14 @@ func Quota(n, count, phase, total uint64) uint64 {
 	return q
 }
 
+// fillUniform must not be inlined: in a larger function its loop spills its registers.
+//
+//go:noinline
 func fillUniform(dst []uint64, n uint64, r Random) Random {
+	if n == 1 {
+		clear(dst)
+		return r + Random(len(dst))*gamma
+	}
 	for i := range dst {
 		var x uint64
 		r, x = r.Next()

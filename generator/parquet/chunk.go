@@ -63,7 +63,7 @@ func (w *Writer) writeDictionary(dictionary Values) {
 func (w *Writer) WriteValues(entries int, levels *Levels, v Values) {
 	b := &w.chunk.bounds
 	b.addWords(v.Words)
-	eachString(v.Text, b.addString)
+	b.addStrings(v.Text)
 	w.startPage(entries, levels)
 	start := len(w.page)
 	if start == 0 && len(v.Text) > 0 { // strings with no levels before them need no copying

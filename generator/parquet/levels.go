@@ -25,26 +25,28 @@ func (w *Writer) startPage(entries int, levels *Levels) {
 	}
 }
 
-// appendLevels is appendPacked for levels, after their size. It packs eight at once.
+// appendLevels is appendPacked for levels, after their size.
 func appendLevels(dst, levels []byte, most byte) []byte {
 	start, width, groups := len(dst), bits.Len8(most), (len(levels)+7)/8
 	dst = binary.AppendUvarint(append(dst, 0, 0, 0, 0), uint64(groups)<<1|1)
 	dst, out := extend(dst, groups*width+8)
-	shift := uint(width) & 15
-	for at := 0; len(levels) > 0; at += width {
-		var x uint64
-		if len(levels) >= 8 {
-			x, levels = binary.LittleEndian.Uint64(levels), levels[8:]
-		} else {
-			var last [8]byte
-			copy(last[:], levels)
-			x, levels = binary.LittleEndian.Uint64(last[:]), nil
-		}
-		x = x&0x00ff00ff00ff00ff | x>>8&0x00ff00ff00ff00ff<<shift
-		x = x&0x0000ffff0000ffff | x>>16&0x0000ffff0000ffff<<(2*shift)
-		binary.LittleEndian.PutUint64(out[at:], x&0xffffffff|x>>32<<(4*shift))
-	}
+	whole := len(levels) / 8
+	packLevels(out, levels, width)
+	var last [8]byte
+	copy(last[:], levels[8*whole:])
+	packLevels(out[whole*width:], last[:], width)
 	dst = dst[:len(dst)-8]
 	binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
 	return dst
+}
+
+// packLevels packs each whole eight at once, and needs 8 spare bytes in out. It multiplies, since a shift by a variable is slower.
+func packLevels(out, levels []byte, width int) {
+	by1, by2, by4 := uint64(1)<<width, uint64(1)<<(2*width), uint64(1)<<(4*width)
+	for at, to := 0, 0; at+8 <= len(levels); at, to = at+8, to+width {
+		x := binary.LittleEndian.Uint64(levels[at : at+8])
+		x = x&0x00ff00ff00ff00ff | x>>8&0x00ff00ff00ff00ff*by1
+		x = x&0x0000ffff0000ffff | x>>16&0x0000ffff0000ffff*by2
+		binary.LittleEndian.PutUint64(out[to:to+8], x&0xffffffff|x>>32*by4)
+	}
 }

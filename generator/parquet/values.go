@@ -96,13 +96,41 @@ func (b *bounds) addWords(words []uint64) {
 	}
 	low, high, mask := b.low, b.high, b.mask()
 	if !b.seen {
-		b.seen, low, high = true, math.MaxInt64, math.MinInt64
+		b.seen, low = true, flip(int64(words[0]), mask)
+		high = low
 	}
 	for _, w := range words {
-		key := flip(int64(w), mask)
-		low, high = min(low, key), max(high, key)
+		// A new bound is rare, or else steady, so the branch is predicted.
+		if key := flip(int64(w), mask); uint64(key-low) > uint64(high-low) {
+			low, high = min(low, key), max(high, key)
+		}
 	}
 	b.low, b.high = low, high
+}
+
+// addStrings passes over each string whose first eight bytes lie between those of the bounds.
+func (b *bounds) addStrings(text []byte) {
+	low, high := prefix(b.lowText), prefix(b.highText)
+	for len(text) > 0 {
+		end := 4 + binary.LittleEndian.Uint32(text)
+		if p := prefix(text[4:end]); p <= low || p >= high {
+			b.addString(text[4:end])
+			low, high = prefix(b.lowText), prefix(b.highText)
+		}
+		text = text[end:]
+	}
+}
+
+// prefix is the first eight bytes of s, as a number that sorts as they do.
+func prefix(s []byte) uint64 {
+	if len(s) >= 8 {
+		return binary.BigEndian.Uint64(s)
+	}
+	var p uint64
+	for i, c := range s {
+		p |= uint64(c) << (56 - 8*i)
+	}
+	return p
 }
 
 func (b *bounds) addString(s []byte) {
