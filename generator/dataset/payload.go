@@ -35,7 +35,7 @@ func (m *domain) appendPayloads(text []byte, codes []uint64, n int) []byte {
 			letters = text[end+len(noise) : cap(text)]
 		}
 		for i, code := range codes[:rows] {
-			fillNoise(noise[i*rowNoise+3:], rowNoise-3, draw.NewRandom(code))
+			draw.NewRandom(code).Fill(noise[i*rowNoise+3:], rowNoise-3)
 		}
 		base64.RawURLEncoding.Encode(letters, noise[:rows*rowNoise])
 		for i := range rows {
@@ -54,22 +54,6 @@ func (m *domain) appendPayloads(text []byte, codes []uint64, n int) []byte {
 }
 
 var filler = strings.Repeat("_", 256)
-
-// fillNoise fills n bytes with random numbers, and up to 31 more.
-func fillNoise(noise []byte, n int, r draw.Random) {
-	for at := 0; at < n; at += 32 {
-		var a, b, c, d uint64
-		r, a = r.Next()
-		r, b = r.Next()
-		r, c = r.Next()
-		r, d = r.Next()
-		out := (*[32]byte)(noise[at : at+32])
-		binary.LittleEndian.PutUint64(out[0:], a)
-		binary.LittleEndian.PutUint64(out[8:], b)
-		binary.LittleEndian.PutUint64(out[16:], c)
-		binary.LittleEndian.PutUint64(out[24:], d)
-	}
-}
 
 // AppendSized is AppendStrings for a payload with a Sizer, whose codes in the same rows are keys. It skips nulls,
 // stops once text has limit bytes, and returns the number of rows that it took.

@@ -38,6 +38,22 @@ func (r Random) Next() (Random, uint64) {
 	return r, mix(uint64(r))
 }
 
+// Fill writes the next numbers into n bytes of dst, in little-endian order, and may overwrite 31 more.
+func (r Random) Fill(dst []byte, n int) {
+	x := uint64(r)
+	for at := 0; at < n; at += 32 {
+		out := (*[32]byte)(dst[at : at+32])
+		x += gamma
+		binary.LittleEndian.PutUint64(out[0:], mix(x))
+		x += gamma
+		binary.LittleEndian.PutUint64(out[8:], mix(x))
+		x += gamma
+		binary.LittleEndian.PutUint64(out[16:], mix(x))
+		x += gamma
+		binary.LittleEndian.PutUint64(out[24:], mix(x))
+	}
+}
+
 // below scales a random number to 0..n-1.
 func below(x, n uint64) uint64 {
 	hi, _ := bits.Mul64(x, n)
