@@ -102,15 +102,15 @@ func TestReproducedHotKeysHaveTheSameCause(t *testing.T) {
 			onSpark(t)
 			t.Setenv("SPARK_SUBMIT_OPTS", "")
 			skewlab(t, 0, "inspect", want.log.save(t), "--reproduce", "bench")
-			// The wide threshold ends the launch early, and the long budget keeps a busy machine from ending it too early.
-			got := skewlab(t, 0, "run", "bench/experiment.yaml", "--out", "run", "--launches", "1", "--budget", "1h",
-				"--threshold", "90%", "--format", "json")
+			// In cold mode the first launch only checks each arm, however slow the machine is.
+			const file = "bench/experiment.yaml"
+			save(t, file, strings.Replace(read(t, file), "{budget: 5m}", "{budget: 1h, mode: cold}", 1))
+			got := skewlab(t, 0, "run", file, "--out", "run", "--launches", "1", "--format", "json")
 			for arm := range strings.FieldsSeq(want.arms) {
 				if c := decode[reportJSON](t, got.stdout).arm(t, arm); !c.Valid || !c.Checked {
 					t.Errorf("%s: %+v", arm, c)
 				}
 			}
-			t.Log(skewlab(t, 0, "report", "run").stdout)
 			logs, _ := filepath.Glob("run/eventlogs/*")
 			if got := mainCause(t, logs[len(logs)-1]); got != want.cause {
 				t.Errorf("found %+v, want %+v\n%s", got, want.cause, skewlab(t, 0, "inspect", logs[len(logs)-1]).stdout)
