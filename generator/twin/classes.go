@@ -168,7 +168,7 @@ func (m *maker) addGroup(expressions []int) {
 	for i, e := range expressions {
 		c := m.columnOf(e)
 		isSpare := func(x cross) bool { return slices.Contains(x.spare[:], c) }
-		if c == nil || !m.job.Expressions[e].isColumn() || c.key != nil || c.pinned || slices.ContainsFunc(m.crosses, isSpare) ||
+		if c == nil || c.key != nil || c.pinned || slices.ContainsFunc(m.crosses, isSpare) ||
 			c.table != m.columnOf(expressions[0]).table {
 			return
 		}

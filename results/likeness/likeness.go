@@ -65,6 +65,11 @@ func Compare(original, twin *eventlog.App) *Comparison {
 	return c
 }
 
+// Failed is the comparison with a twin on which the job did not run.
+func Failed(cause string) *Comparison {
+	return &Comparison{Failure: cause, Rows: []Figure{}, HotTasks: []Figure{}}
+}
+
 func surplus(these, others []string) []string {
 	left := slices.Clone(these)
 	for _, name := range others {

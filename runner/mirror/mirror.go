@@ -56,7 +56,7 @@ func Run(ctx context.Context, job tune.Request, opts Options) (made *twin.Twin, 
 	}
 	copied, err := runOnTwin(ctx, job, made, opts)
 	if failure, ok := errors.AsType[*spark.JobFailure](err); ok {
-		return made, &likeness.Comparison{Failure: failure.Cause}, nil
+		return made, likeness.Failed(failure.Cause), nil
 	} else if err != nil {
 		return made, nil, fmt.Errorf("running the job on its twin: %w", err)
 	}

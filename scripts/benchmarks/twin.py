@@ -42,7 +42,7 @@ def make_twin(skewlab: Path, name: str) -> None:
     print_row(
         name,
         f"{time.perf_counter() - started:.0f} s",
-        "close" if found["close"] else "off",
+        "close" if found["close"] else "the job fails" if "failure" in found else "off",
         "same" if found["same_plan"] else "other",
         worst(found["rows"], relative=True),
         worst(found["hot_tasks"], relative=False),

@@ -174,7 +174,12 @@ class Reads:
                 self.lineage.define(expression, [expression])
 
     def add_group(self, keys: List[Any]) -> None:
-        self.job["groups"] += [list(way) for way in zip(*map(self.numbers, keys))]
+        """Takes for each key the column that it is made from, if there is just one."""
+        for way in zip(*map(self.numbers, keys)):
+            columns = [self.job["expressions"][number]["columns"] for number in way]
+            if all(len(used) == 1 for used in columns):
+                plain = [self.lineage.attribute(self.lineage.columns[used[0]]) for used in columns]
+                self.job["groups"].append([self.number(column) for column in plain])
 
     def add_goals(self, expression: Any) -> None:
         """Finds what fails on a value of the wrong form, and the lookups that name a map's keys."""
