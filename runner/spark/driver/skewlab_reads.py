@@ -206,10 +206,21 @@ class Reads:
             ways = self.lineage.spell(condition) if condition.deterministic() else None
             if ways and table is not None:
                 tests.append({**self.test(ways[0]), **self.place(condition)})
-            elif ways is not None and not self.follows(condition):
+            elif ways is not None and not self.follows(condition) and not self.add_pieces(condition):
                 self.gap("filter", condition)
         if tests:
             self.job["filters"].append({"table": table, "tests": tests})
+
+    def add_pieces(self, condition: Any) -> bool:
+        """Makes a filter of each test of one column in a condition above the scans. It says if that was all of it."""
+        if len(references(condition)) > 1 and class_name(condition) in CONNECTIVES:
+            return all([self.add_pieces(child) for child in items(condition.children())])
+        ways = self.lineage.spell(condition) if len(references(condition)) == 1 else []
+        columns = self.lineage.describe(ways[0])["columns"] if len(ways) == 1 else []
+        if len(columns) == 1:
+            tests = [{**self.test(ways[0]), **self.place(condition)}]
+            self.job["filters"].append({"table": self.lineage.columns[columns[0]]["table"], "tests": tests})
+        return len(columns) == 1
 
     def follows(self, condition: Any) -> bool:
         """A test for null, or of a row's rank among those of its key, passes what the keys make it pass."""
@@ -218,7 +229,7 @@ class Reads:
     def add_join(self, node: Any) -> None:
         pairs = key_pairs(node, "EqualNullSafe")
         for condition in conditions_of(node):
-            if not any(condition.equals(equality) for equality, _, _ in pairs):
+            if not any(condition.equals(equality) for equality, _, _ in pairs) and not self.add_pieces(condition):
                 self.gap("condition", condition)
         sides = [list(zip(*(self.numbers(pair[side]) for pair in pairs))) for side in (1, 2)]
         if pairs and not all(sides):
