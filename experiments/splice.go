@@ -97,7 +97,8 @@ func splice(w *spec.Workload, arm *Arm, facts *Facts) error {
 		arm.discarded[i] = discarded
 	}
 	if err != nil {
-		return lineOf(arm.source, sqltext.LineAt(script, sites[chosen].At.Start)-1).Errorf("%s cannot cure this %s. %v", arm.Label(), site.Kind, err)
+		at := lineOf(arm.source, sqltext.LineAt(script, sites[chosen].At.Start)-1)
+		return at.Errorf("%s cannot cure this %s. %v", arm.Label(), site.Kind, err)
 	}
 	return nil
 }
