@@ -113,11 +113,13 @@ func TestATwinThatIsOffSaysSoAndNamesTheLine(t *testing.T) {
 func TestATwinOfABadJobIsRefusedWithItsCause(t *testing.T) {
 	slow(t)
 	onSpark(t)
+	elsewhere := t.TempDir() // whose path Spark does not take for a pattern
+	skewlab(t, 0, "generate", save(t, "shop.yaml", plantedShop), "--out", elsewhere)
 	for want, job := range map[string]string{
 		"`sellers`":           strings.Replace(shopJob, "JOIN buyers", "JOIN sellers", 1),
 		"job.sql:4":           strings.Replace(shopJob, "JOIN buyers b ON", "JOIN buyers b OM", 1),
 		"--param until=VALUE": shopJob + "SELECT '${until}'",
-		"by their path":       shopJob + "SELECT * FROM parquet.`data/buyers/part-00000.parquet`",
+		"by their path":       shopJob + "SELECT * FROM parquet.`" + elsewhere + "/buyers`",
 	} {
 		got, _ := shopTwin(t, exitRefused, job)
 		contains(t, got.stderr, want)

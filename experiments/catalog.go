@@ -17,8 +17,8 @@ func (t Table) CatalogName() string {
 	return sqltext.QuoteName(database) + "." + sqltext.QuoteName(name)
 }
 
-// Create gives the statements that put such a table in a catalog. One without rows lies in the launch's own warehouse,
-// so that no write to it reaches the dataset. In a rehearsal they all do.
+// Create gives the statements that put such a table in a catalog. One without rows lies in the trial's scratch folder,
+// so that no write to it reaches the dataset or the next trial.
 func (t Table) Create(places Places) []string {
 	name := t.CatalogName()
 	var columns, partitions []string
@@ -33,9 +33,11 @@ func (t Table) Create(places Places) []string {
 		create += " PARTITIONED BY (" + strings.Join(partitions, ", ") + ")"
 	}
 	hasFiles := t.generated.Rows > 0 && places != Rehearsal
+	location := places.Output + "/_tables/" + t.Name // which the check of results passes over
 	if hasFiles {
-		create += " LOCATION " + sqltext.QuoteString(places.Location(t))
+		location = places.Location(t)
 	}
+	create += " LOCATION " + sqltext.QuoteString(location)
 	database, _, _ := strings.Cut(name, ".")
 	statements := []string{"CREATE DATABASE IF NOT EXISTS " + database, "DROP TABLE IF EXISTS " + name, create}
 	if hasFiles && partitions != nil {
