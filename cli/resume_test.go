@@ -13,6 +13,7 @@ import (
 )
 
 func TestResumeAddsLaunchesAndStoresNoSecret(t *testing.T) {
+	slow(t)
 	onSpark(t)
 	save(t, "e.yaml", shortQuery+`  spark.hadoop.fs.s3a.secret.key: hunter2é
   spark.local.dir: `+t.TempDir()+`
