@@ -38,6 +38,12 @@ var troubles = map[string]struct{ kind, says, value string }{
 	"unused_cache":      {kind: "unused_cache", says: "Remove that cache()"},
 	"many_queries":      {kind: "planning", says: "in place of a loop"},
 	"hive_commit":       {kind: "commit", says: "USING parquet"},
+	"spill":             {"spill", "towards its default of 0.6", "0.9"},
+	"folders":           {kind: "many_folders", says: "Name just the folders"},
+	"large_plan":        {kind: "planning", says: "localCheckpoint()"},
+	"broadcast_size":    {kind: "broadcast_limit", says: "autoBroadcastJoinThreshold=-1"},
+	"kryo_buffer":       {"size_limit", "buffer.max (now 1m)", "64m"},
+	"message_size":      {"size_limit", "message.maxSize (now 1)", "128"},
 	"result_size":       {"size_limit", "maxResultSize (now 1m)", "100m"},
 	"broadcast_timeout": {"broadcast_limit", "broadcastTimeout (now 1)", "60"},
 	"off_heap":          {"off_heap_oom", "offHeap.size (now 8m)", "1g"},
@@ -50,8 +56,8 @@ type advice struct {
 }
 
 var (
-	advisedSetting    = regexp.MustCompile(`(spark\.[\w.]+)=(\w+)`)
-	advisedLimit      = regexp.MustCompile(`aise (spark\.[\w.]+) \(now`)
+	advisedSetting    = regexp.MustCompile(`(spark\.[\w.]+)=(-?\w+)`)
+	advisedLimit      = regexp.MustCompile(`aise (spark\.[\w.]+) (?:\(now|from)`)
 	advisedPartitions = regexp.MustCompile(`(?:repartition\(|repartition about |numPartitions=)(\d+)`)
 )
 

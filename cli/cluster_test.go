@@ -46,7 +46,7 @@ func TestOnARealCluster(t *testing.T) {
 	}{
 		{"ClusterMode", c.clusterMode}, {"Refusals", c.refusals}, {"Doctor", c.doctor}, {"OtherModes", c.otherModes}, {"S3", c.s3},
 		{"ProxyUser", c.proxyUser}, {"Jar", c.jar}, {"ORC", c.orc}, {"Tenant", c.tenant}, {"NeverQuiet", c.neverQuiet},
-		{"ContainerKilled", c.containerKilled}, {"Tune", c.tune}, {"Prometheus", c.prometheus},
+		{"ContainerKilled", c.containerKilled}, {"Tune", c.tune}, {"Prometheus", c.prometheus}, {"Fleet", c.fleet},
 		{"Stops", c.stops}, {"Kills", c.kills}, {"ManagerAway", c.managerAway}, {"WalkThrough", c.walkThrough}, {"Clean", c.clean},
 	} {
 		t.Run(check.name, func(t *testing.T) {
@@ -135,11 +135,27 @@ func (c testCluster) clusterMode(t *testing.T) {
 		if count(run, results.OK) != clusterTrials || last[metric.VcoreSeconds] != 2*last[metric.RuntimeMS]/1000 {
 			t.Errorf("on two cores: %+v", run.Trials)
 		}
+		if _, has := last[metric.FullCollections]; !has {
+			t.Errorf("the executor's GC log gave no metric: %+v", last)
+		}
 	}
+	contains(t, read(t, "run/launches/001/gc-1.log"), "Pause Young")
 	files := c.hdfs(t, "-ls", "-R", "/history", "/tmp/skewlab")
 	contains(t, files, "/history/"+app.ID, "/orders/part-")
 	if strings.Contains(files, run.ID) {
 		t.Errorf("the run's staging folder is left:\n%s", files)
+	}
+}
+
+func (c testCluster) fleet(t *testing.T) {
+	c.hdfs(t, "-mkdir", "/tmp/fleet")
+	c.hdfs(t, "-put", knownCause("case-01"), knownCause("eventlog_v2_case-02"), save(t, filepath.Join(t.TempDir(), "broken"), "x"), "/tmp/fleet")
+	got := decode[struct {
+		Runs   int
+		Unread []struct{ Log string }
+	}](t, skewlab(t, 0, "inspect", "hdfs:///tmp/fleet", "--format", "json").stdout)
+	if got.Runs != 2 || len(got.Unread) != 1 || !strings.HasSuffix(got.Unread[0].Log, "/tmp/fleet/broken") {
+		t.Errorf("%+v", got)
 	}
 }
 

@@ -6,6 +6,7 @@ Its tasks sleep, so that they take as long on any machine, and four can run on f
 
 import json
 import os
+import pathlib
 import sys
 
 from pyspark import StorageLevel
@@ -130,6 +131,37 @@ def result_size(spark, _):
     rows(spark, "sha2(string(id), 512)").collect()
 
 
+def kryo_buffer(spark, _):
+    rows(spark, "sha2(string(id), 512)").collect()
+
+
+def message_size(spark, _):
+    spark.sparkContext.parallelize([os.urandom(3 << 20)], 1).count()
+
+
+def broadcast_size(spark, _):
+    run(spark.range(20_000_000).join(rows(spark, "sha2(string(id), 512)"), "id"))
+
+
+def spill(spark, _):
+    run(rows(spark, "repeat(sha2(string(id), 512), 32)").repartition(4).sortWithinPartitions("text"))
+
+
+def folders(spark, n):
+    for day in range(4000):
+        os.makedirs(f"days/day={day}", exist_ok=True)
+        pathlib.Path(f"days/day={day}/part.csv").write_text("1")
+    run(spark.read.csv("days/day=7" if n else "days", schema="id long"))
+
+
+def large_plan(spark, n):
+    frame = spark.range(0, 100, 1, 1)
+    for i in range(120):
+        frame = frame.groupBy((frame.id + i).alias("id")).count()
+        frame = frame.localCheckpoint() if n and i % 10 == 0 else frame
+    run(frame)
+
+
 def broadcast_timeout(spark, _):
     run(rows(spark).join(nap(rows(spark), 8).hint("broadcast"), "id"))
 
@@ -153,6 +185,13 @@ SETTINGS = {
         "spark.hadoop.hive.exec.dynamic.partition.mode": "nonstrict",
     },
     "result_size": {"spark.driver.maxResultSize": "1m"},
+    "kryo_buffer": {
+        "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
+        "spark.kryoserializer.buffer.max": "1m",
+    },
+    "message_size": {"spark.master": "local-cluster[1,1,1024]", "spark.rpc.message.maxSize": "1"},
+    "broadcast_size": {"spark.sql.maxBroadcastTableSize": "1m"},
+    "spill": {"spark.memory.fraction": "0.1", "spark.buffer.pageSize": "1m"},
     "broadcast_timeout": {"spark.sql.broadcastTimeout": "1", ADAPTIVE + "enabled": "false"},
     "off_heap": {"spark.memory.offHeap.enabled": "true", "spark.memory.offHeap.size": "8m"},
     "python_memory": {"spark.executor.pyspark.memory": "600m"},

@@ -11,8 +11,6 @@ import (
 	"skewlab/results/tuning"
 )
 
-func settingsOf(f *diagnose.Finding) map[string]string { return asMap(f.Settings) }
-
 func asMap(list []diagnose.Setting) map[string]string {
 	settings := map[string]string{}
 	for _, setting := range list {
@@ -30,7 +28,7 @@ func (s *search) answer(f *diagnose.Finding) {
 	case diagnose.KeySkew:
 		s.answerSkew(f)
 	case diagnose.Spill:
-		s.set("memory-fraction", "memory", "", settingsOf(f))
+		s.set("memory-fraction", "memory", "", asMap(f.Settings))
 		s.doubleMemory(f)
 		s.set("more-partitions", "partitions", "smaller partitions fit in memory", asMap(f.Sizing.Settings))
 	case diagnose.FewPartitions:
@@ -57,10 +55,10 @@ func (s *search) answerSkew(f *diagnose.Finding) {
 	}
 	s.evidence.Skews = append(s.evidence.Skews, skew)
 	if f.Shuffle.Operator == "aggregate" {
-		s.set("partial-aggregate", skew.Keys, "a partial aggregate shrinks the hot key before its shuffle", settingsOf(f))
+		s.set("partial-aggregate", skew.Keys, "a partial aggregate shrinks the hot key before its shuffle", asMap(f.Settings))
 		return
 	}
-	s.set(aqeName, skew.Keys, aqeWhy, settingsOf(f))
+	s.set(aqeName, skew.Keys, aqeWhy, asMap(f.Settings))
 	if size := f.Shuffle.Other.MemoryBytes; f.Shuffle.CanBroadcast() && size <= s.mostBroadcast() {
 		s.raiseBroadcastThreshold(skew.Keys, size)
 	}

@@ -114,7 +114,7 @@ func (s *search) splitByAQE(site cure.Site, stage diagnose.StageTime) {
 	side, key := site.Heaviest()
 	for _, f := range s.diagnosis.Findings {
 		if f.Kind == diagnose.KeySkew && shufflesIn(site, f.Stage.Operators) {
-			s.set(aqeName, s.causeOf(site), aqeWhy, settingsOf(f))
+			s.set(aqeName, s.causeOf(site), aqeWhy, asMap(f.Settings))
 			return
 		}
 	}

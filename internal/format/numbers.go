@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 // Millis writes a length of time.
@@ -48,6 +49,11 @@ func Count(n float64) string {
 		return humanize.Commaf(math.Round(n))
 	}
 	return humanize.SIWithDigits(n, 1, "")
+}
+
+// Plural writes a number with its noun.
+func Plural[N int | int64](n N, noun string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), noun, "")
 }
 
 // Signed puts the sign of v before its size, unless that reads as zero.

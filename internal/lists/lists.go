@@ -1,6 +1,11 @@
 // Package lists has what package slices lacks.
 package lists
 
+import (
+	"slices"
+	"strings"
+)
+
 // GroupBy gathers items with equal keys, in the order in which the keys first appear.
 func GroupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	index := map[K]int{}
@@ -12,4 +17,9 @@ func GroupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 		groups[index[k]] = append(groups[index[k]], item)
 	}
 	return groups
+}
+
+// AnyIn reports whether a text holds any of some parts.
+func AnyIn(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"skewlab/internal/lists"
 	"skewlab/internal/sparkconf"
 )
 
@@ -69,7 +70,7 @@ func plainShuffle(n *node) bool {
 	for (n.passesRowsOn() || n.Name == "Sort") && len(n.children) > 0 {
 		n = n.children[0]
 	}
-	return n.isShuffle() && !containsAny(n.Text, "REPARTITION", "REBALANCE")
+	return n.isShuffle() && !lists.AnyIn(n.Text, "REPARTITION", "REBALANCE")
 }
 
 // dependant returns an operator of the same stage that relies on a join's partitioning.

@@ -120,10 +120,6 @@ func (a *analysis) maskUpTo(raw string, most int) string {
 	return format.Truncate(format.Plain(masked[:min(len(masked), 16*most)]), most)
 }
 
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
-
 func distinct[T cmp.Ordered](items []T) []T {
 	slices.Sort(items)
 	return slices.Compact(items)

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"slices"
 
+	"skewlab/internal/lists"
 	"skewlab/internal/sparkconf"
 	"skewlab/results/eventlog"
 )
@@ -173,7 +174,7 @@ func unprunedScan(n *node) *Hint {
 		return nil
 	}
 	kept, partitions := next.Metric(eventlog.OutputRows), n.Metric("number of partitions read").Value
-	pushed := containsAny(n.Metadata["PushedFilters"], "Equal", "Than", "In(", "String", "IsNull")
+	pushed := lists.AnyIn(n.Metadata["PushedFilters"], "Equal", "Than", "In(", "String", "IsNull")
 	if !kept.Known || ratio(kept.Value, rows) > 0.1 || partitions <= 1 && pushed {
 		return nil
 	}
@@ -226,7 +227,7 @@ func (a *analysis) largeShuffle() *Hint {
 
 func (a *analysis) idleCores() *Hint {
 	const leastMS = 10 * 60_000
-	held, busy := a.cores.coreMS(a.app.Last), int64(0)
+	held, busy := int64(a.app.HeldCoreMS(0, a.app.Last)), int64(0)
 	for _, s := range a.stages {
 		busy += s.busyMS * a.taskCores(s)
 	}
@@ -243,7 +244,7 @@ func (a *analysis) releasedShuffles() *Hint {
 	tracked := conf.Bool(sparkconf.ShuffleTracking) && conf.Text("spark.dynamicAllocation.shuffleTracking.timeout") == ""
 	moved := conf.Bool("spark.decommission.enabled") && conf.Bool("spark.storage.decommission.shuffleBlocks.enabled")
 	served := conf.Bool("spark.shuffle.service.enabled") || conf.Text("spark.shuffle.sort.io.plugin.class") != "" ||
-		containsAny(conf.Text("spark.shuffle.manager"), "celeborn", "Celeborn", "Rss")
+		lists.AnyIn(conf.Text("spark.shuffle.manager"), "celeborn", "Celeborn", "Rss")
 	dynamic := conf.Bool(sparkconf.DynamicAllocation) && !a.local()
 	if !dynamic || a.totals.ShuffleWriteBytes == 0 || tracked || moved || served {
 		return nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"skewlab/internal/lists"
 	"skewlab/internal/secret"
 	"skewlab/internal/sparkconf"
 	"skewlab/results/eventlog"
@@ -108,9 +109,9 @@ func lossOf(reason string) Loss {
 		return NoHeartbeat
 	case Released(reason):
 		return ReleasedByDriver
-	case containsAny(reason, "code 137", "code is 137", "status: 137"):
+	case lists.AnyIn(reason, "code 137", "code is 137", "status: 137"):
 		return Killed
-	case containsAny(reason, "code 143", "code is 143", "status: 143"):
+	case lists.AnyIn(reason, "code 143", "code is 143", "status: 143"):
 		return Terminated
 	}
 	return UnknownLoss
@@ -118,14 +119,14 @@ func lossOf(reason string) Loss {
 
 // TakenAway reports whether the reason for a container's end lies with the cluster, and not with its application.
 func TakenAway(reason string) bool {
-	return !Released(reason) && containsAny(strings.ToLower(reason),
+	return !Released(reason) && lists.AnyIn(strings.ToLower(reason),
 		"preempt", "decommission", "evict", "lost node", "*lost* node", "spot ", "worker lost",
 		"killed on shutdown", "killed by resourcemanager", "deleted by a user or the framework")
 }
 
 // Released reports whether the reason for an executor's end is that its driver gave it back.
 func Released(reason string) bool {
-	return containsAny(strings.ToLower(reason), "killed by driver", "explicit termination", "spark scale down")
+	return lists.AnyIn(strings.ToLower(reason), "killed by driver", "explicit termination", "spark scale down")
 }
 
 // incomplete ranks high only if the log stops amid work: some platforms never log an application's end.

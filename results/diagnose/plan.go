@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"skewlab/internal/format"
+	"skewlab/internal/lists"
 	"skewlab/results/eventlog"
 )
 
@@ -109,7 +110,7 @@ func (n *node) isPython() bool       { return n.is("Python") || n.is("Pandas") }
 
 // isWrite leaves out the sink that drops its rows.
 func (n *node) isWrite() bool {
-	return containsAny(n.Name, "Insert", "Write", "AppendData", "Overwrite", "ReplaceData") && !strings.Contains(n.Text, "NoopWrite")
+	return lists.AnyIn(n.Name, "Insert", "Write", "AppendData", "Overwrite", "ReplaceData") && !strings.Contains(n.Text, "NoopWrite")
 }
 
 // passesRowsOn reports whether the node hands rows on as they are.

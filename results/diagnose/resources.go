@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"skewlab/internal/lists"
 	"skewlab/internal/sparkconf"
 )
 
@@ -48,7 +49,7 @@ var (
 // shortage gives "" if nothing ran out.
 func (a *analysis) shortage(text string) (kind Kind, key string) {
 	for _, s := range shortages {
-		if !containsAny(text, s.signs...) {
+		if !lists.AnyIn(text, s.signs...) {
 			continue
 		}
 		// With memory off the heap, that is where sorts and joins ask for theirs.

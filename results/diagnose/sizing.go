@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"skewlab/internal/lists"
 	"skewlab/internal/sparkconf"
 	"skewlab/results/eventlog"
 )
@@ -145,7 +146,7 @@ func (n *node) whyShuffled() Partitioning {
 	consumer := n.consumer()
 	switch {
 	// Spark 3.1 says REPARTITION_WITH_NUM, and earlier ones name no origin.
-	case containsAny(n.Text, "_NUM", "RoundRobin") && !strings.Contains(n.Text, "REBALANCE"):
+	case lists.AnyIn(n.Text, "_NUM", "RoundRobin") && !strings.Contains(n.Text, "REBALANCE"):
 		return ByRepartition
 	case !strings.Contains(n.Text, "SinglePartition"):
 		return ByShufflePartitions

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -227,8 +228,8 @@ func (a *analysis) longestStages() []StageTime {
 }
 
 var (
-	sourceLine = regexp.MustCompile(` at (?:\S*/)?(\S+\.(?:py|scala|java|kt):[1-9]\d*)$`)
-	jdkSource  = regexp.MustCompile(`^(\w*Accessor\w*|\w*Future\w*|Thread\w*|Method|skewlab_\w+)\.`)
+	sourceLine = regexp.MustCompile(`^\S+\.(py|scala|java|kt):[1-9]\d*$`)
+	notTheirs  = regexp.MustCompile(`^(\w*Accessor\w*|\w*Future\w*|Thread\w*|Method|skewlab_\w+|SparkHadoopWriter|PythonRDD|FileFormatWriter)\.`)
 )
 
 // callSite finds the line of the application that started a stage. Spark names the JDK's where it used another thread.
@@ -240,8 +241,10 @@ func (s *stage) callSite() string {
 }
 
 func lineOf(callSite string) string {
-	if m := sourceLine.FindStringSubmatch(callSite); m != nil && !jdkSource.MatchString(m[1]) {
-		return m[1]
+	if _, place, found := strings.CutLast(callSite, " at "); found {
+		if line := path.Base(place); sourceLine.MatchString(line) && !notTheirs.MatchString(line) {
+			return line
+		}
 	}
 	return ""
 }

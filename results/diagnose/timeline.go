@@ -149,11 +149,3 @@ func (c coreCounts) at(time int64) int64 {
 	}
 	return 0
 }
-
-// coreMS is the core time that the application held until end.
-func (c coreCounts) coreMS(end int64) (total int64) {
-	for _, count := range slices.Backward(c) {
-		total, end = total+count.cores*max(end-count.at, 0), min(end, count.at)
-	}
-	return total
-}

@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"cmp"
 	"slices"
 
 	"skewlab/results/metric"
@@ -205,4 +206,20 @@ func (a *App) Ready() int64 {
 		}
 	}
 	return max(a.Start, first, before)
+}
+
+// HeldMS is for how long the application had the executor between two times.
+func (e *Executor) HeldMS(from, to int64) float64 {
+	if e.Added == 0 {
+		return 0
+	}
+	return float64(max(min(to, cmp.Or(e.Removed, to))-max(from, e.Added), 0))
+}
+
+// HeldCoreMS is the core time that the executors held between two times, busy or not.
+func (a *App) HeldCoreMS(from, to int64) (total float64) {
+	for _, e := range a.Executors {
+		total += e.HeldMS(from, to) * float64(max(e.Cores, 1))
+	}
+	return total
 }

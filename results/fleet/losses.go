@@ -38,7 +38,7 @@ type loss struct {
 // account sets what a run held, and divides the part that could be won back among its causes.
 func (r *Run) account(app *eventlog.App, d *diagnose.Diagnosis, advice Advice) {
 	busy := busyMS(app)
-	held := max(heldMS(app, 0, app.Last), busy) // the oldest logs name no executor's cores
+	held := max(app.HeldCoreMS(0, app.Last), busy) // the oldest logs name no executor's cores
 	r.CoreHours = held / hourMS
 	left := held
 	claim := func(kind string, coreMS float64, words Words) {
@@ -50,7 +50,7 @@ func (r *Run) account(app *eventlog.App, d *diagnose.Diagnosis, advice Advice) {
 	fatal := slices.IndexFunc(d.Findings, func(f *diagnose.Finding) bool { return f.Severity == diagnose.Fatal })
 	if from, failed := failedFrom(app); failed && fatal >= 0 {
 		r.Failed = true
-		claim(string(d.Findings[fatal].Kind), heldMS(app, from, app.Last), advice.Findings[fatal])
+		claim(string(d.Findings[fatal].Kind), app.HeldCoreMS(from, app.Last), advice.Findings[fatal])
 		return
 	}
 	counted := map[int]bool{} // the causes in one stage overlap, so only its first counts
@@ -67,16 +67,6 @@ func (r *Run) account(app *eventlog.App, d *diagnose.Diagnosis, advice Advice) {
 	if idle := left - busy/fairUse; advice.Idle != nil && idle > 0 {
 		claim(string(diagnose.IdleCores), idle, *advice.Idle)
 	}
-}
-
-// heldMS is the core time that the executors held between two times, busy or not.
-func heldMS(app *eventlog.App, from, to int64) (total float64) {
-	for _, e := range app.Executors {
-		if e.Added > 0 {
-			total += float64(max(min(to, cmp.Or(e.Removed, to))-max(from, e.Added), 0)) * float64(max(e.Cores, 1))
-		}
-	}
-	return total
 }
 
 func busyMS(app *eventlog.App) (total float64) {
@@ -97,7 +87,7 @@ func coresAtEnd(app *eventlog.App, stage int) float64 {
 		return 0
 	}
 	end := cmp.Or(app.Stages[i].End, app.Last)
-	return heldMS(app, end-1, end)
+	return app.HeldCoreMS(end-1, end)
 }
 
 // failedFrom says since when an application did nothing but fail. One that went on after a failure did not fail.

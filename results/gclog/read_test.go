@@ -266,7 +266,8 @@ func TestRefusals(t *testing.T) {
 
 func TestTimeline(t *testing.T) {
 	text := g1Log + line(41_000, "GC(40) Pause Full (System.gc()) 90M->9M(512M) 500.000ms")
-	timeline, err := gclog.ReadTimeline(strings.NewReader(text))
+	timeline := &gclog.Timeline{}
+	err := timeline.Add(strings.NewReader(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -282,7 +283,7 @@ func TestTimeline(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "no GC log", parallel8: "without a date", line(9, "GC(0) Garbage Collection (Timer) 8M(8%%)->1M(1%%)"): "gc*",
 	} {
-		if _, err := gclog.ReadTimeline(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := new(gclog.Timeline).Add(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -11,7 +11,7 @@ var (
 	errHiddenPauses = errors.New("the GC log does not show ZGC's pauses; it needs -Xlog:gc*")
 )
 
-// Timeline is the pauses of a log by the wall's clock. Unlike a JVM, it grows with their number.
+// Timeline is the pauses of some logs by the wall's clock. Unlike a JVM, it grows with their number.
 type Timeline struct{ pauses []moment }
 
 type moment struct {
@@ -25,27 +25,27 @@ type Window struct {
 	FullCollections int64
 }
 
-// ReadTimeline reads one log, which may still be growing. It refuses one whose pauses cannot all be placed.
-func ReadTimeline(r io.Reader) (*Timeline, error) {
-	line, p := new(Timeline), newParser()
+// Add reads one log, which may still be growing. It refuses one whose pauses cannot all be placed.
+func (t *Timeline) Add(r io.Reader) error {
+	p := newParser()
 	p.onPause = func(one *pause) {
 		if !known(one.start.wall) {
 			p.err = errNoWallClock
 		}
-		line.pauses = append(line.pauses, moment{one.start.wall + one.ms/2, one.ms, one.kind == full})
+		t.pauses = append(t.pauses, moment{one.start.wall + one.ms/2, one.ms, one.kind == full})
 	}
 	if err := p.read(r, func() bool { return false }); err != nil {
-		return nil, err
+		return err
 	}
 	switch p.end(); {
 	case p.err != nil:
-		return nil, p.err
+		return p.err
 	case len(p.jvms) == 0:
-		return nil, errNoGCLog
+		return errNoGCLog
 	case slices.ContainsFunc(p.jvms, (*tally).hidesPauses):
-		return nil, errHiddenPauses
+		return errHiddenPauses
 	}
-	return line, nil
+	return nil
 }
 
 // Between sums the pauses from one time up to another, in epoch milliseconds. A pause counts where its middle

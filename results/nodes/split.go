@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"skewlab/internal/lists"
 	"skewlab/results/eventlog"
 )
 
@@ -50,7 +51,7 @@ func splitOf(t *eventlog.Task, gcPauses bool) (s Split) {
 // ZGC and Shenandoah also count their work beside the tasks.
 func gcPauses(app *eventlog.App) bool {
 	for key, value := range app.Settings {
-		if strings.HasSuffix(key, "JavaOptions") && containsAny(value, "+UseZGC", "+UseShenandoahGC") {
+		if strings.HasSuffix(key, "JavaOptions") && lists.AnyIn(value, "+UseZGC", "+UseShenandoahGC") {
 			return false
 		}
 	}
@@ -84,8 +85,4 @@ func wallShares(tasks []*eventlog.Task) []float64 {
 		shares[i] /= wall
 	}
 	return shares
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"skewlab/internal/lists"
 	"skewlab/results/eventlog"
 	"skewlab/results/stats"
 )
@@ -250,5 +251,5 @@ func movesData(tasks []*eventlog.Task) bool {
 }
 
 func runsPython(stage *eventlog.Stage) bool {
-	return slices.ContainsFunc(stage.Scopes, func(scope string) bool { return containsAny(scope, "Python", "Pandas", "InArrow") })
+	return slices.ContainsFunc(stage.Scopes, func(scope string) bool { return lists.AnyIn(scope, "Python", "Pandas", "InArrow") })
 }

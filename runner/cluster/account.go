@@ -16,13 +16,9 @@ func (e Ending) AddCost(metrics map[string]float64, span *eventlog.App, during P
 		return
 	}
 	memory := float64(e.watch.manager.executorSize(span.Settings).MemoryMB)
+	metrics[metric.VcoreSeconds] = span.HeldCoreMS(during.From, during.To) / 1000
 	for _, executor := range span.Executors {
-		if executor.Added > 0 {
-			from, to := max(during.From, executor.Added), min(during.To, cmp.Or(executor.Removed, during.To))
-			seconds := float64(max(0, to-from)) / 1000
-			metrics[metric.VcoreSeconds] += seconds * float64(executor.Cores)
-			metrics[metric.MemoryMBSeconds] += seconds * memory
-		}
+		metrics[metric.MemoryMBSeconds] += executor.HeldMS(during.From, during.To) / 1000 * memory
 	}
 }
 

@@ -23,10 +23,11 @@ const (
 
 // Job is one spark-submit.
 type Job struct {
-	ID      string // tells it from the run's others
-	Dir     string // absolute
-	IsApp   bool   // it runs the user's application in place of the driver
-	Private bool   // its log holds rows of the user's data, so no History Server may get it
+	ID       string // tells it from the run's others
+	Dir      string // absolute
+	IsApp    bool   // it runs the user's application in place of the driver
+	Measures bool   // it has trials
+	Private  bool   // its log holds rows of the user's data, so no History Server may get it
 
 	// Only Run needs these.
 	Spark     *install.Spark
@@ -37,6 +38,7 @@ type Job struct {
 type Paths struct {
 	Driver, Request, Logs, Warehouse string
 	Marks                            string // where a driver whose output stays on a node marks each step it begins
+	GCLogs                           GCLogs
 }
 
 func (j Job) localPaths() Paths {

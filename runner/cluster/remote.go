@@ -120,6 +120,7 @@ func (c *remote) Configure(job Job, settings map[string]string) Paths {
 	c.manager.configure(job, settings)
 	paths, folder := job.localPaths(), c.jobFolder(job)
 	paths.Logs, paths.Warehouse = folder+stagedLog, folder+"/warehouse"
+	paths.GCLogs = c.logGC(job, settings)
 	if !c.spec.DriverIsRemote() {
 		return paths
 	}

@@ -67,6 +67,7 @@ func (c *remote) runStaged(ctx context.Context, job Job, onStep func(int)) (Endi
 		w.poll(after)
 	}
 	c.manager.conclude(&ended, w.own)
+	c.fetchGCLogs(after, job)
 	return ended, errors.Join(w.refusal, c.fetchLog(after, job))
 }
 

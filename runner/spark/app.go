@@ -87,7 +87,7 @@ func (x *execution) runApp(ctx context.Context) error {
 		trial.Status, trial.Metrics = results.OK, app.Metrics()
 		timed := cluster.Period{From: app.Ready(), To: app.End}
 		ended.AddCost(trial.Metrics, app, timed)
-		addLoggedPauses(trial.Metrics, x.readPauses(), timed)
+		addLoggedPauses(trial.Metrics, x.readPauses(app), timed)
 	}
 	during := cluster.Period{From: app.Ready(), To: app.Last}
 	if len(app.Jobs) > 0 && trial.Status == results.OK { // executors may go as they like once the work is done

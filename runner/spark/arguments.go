@@ -20,11 +20,11 @@ const secretsFile = cluster.ScratchDir + "/secrets.properties"
 type commandLine struct {
 	job     cluster.Job
 	secrets map[string]string // the settings that must go by file
-	marks   string            // see request.Marks
+	paths   cluster.Paths
 }
 
 func (s submission) commandLine(id string) commandLine {
-	job := cluster.Job{ID: id, Dir: s.dir, IsApp: s.program != nil, Spark: s.spark, Env: s.env}
+	job := cluster.Job{ID: id, Dir: s.dir, IsApp: s.program != nil, Spark: s.spark, Env: s.env, Measures: s.measures}
 	settings, paths := s.allSettings(job)
 	where := s.place.Spec()
 	conf, secrets := cluster.ConfFlags(where, settings, s.settings)
@@ -38,7 +38,7 @@ func (s submission) commandLine(id string) commandLine {
 	} else {
 		job.Args = append(job.Args, paths.Driver, paths.Request)
 	}
-	return commandLine{job, secrets, paths.Marks}
+	return commandLine{job, secrets, paths}
 }
 
 // allSettings adds to the arm's start-up settings what a launch needs.

@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -88,7 +88,7 @@ func stepPeriods(app *eventlog.App) (periods map[int]cluster.Period, last int) {
 func (x *execution) collect(app *eventlog.App, ended cluster.Ending, waiting bool) {
 	launch, ends := x.launch, stepEnds(app)
 	periods, last := stepPeriods(app)
-	pauses := sync.OnceValue(x.readPauses)
+	pauses := sync.OnceValue(func() *gclog.Timeline { return x.readPauses(app) })
 	starting, stuck := x.stuckStarting(ended)
 	from := x.collected
 	x.collected = len(launch.Steps)
@@ -220,18 +220,22 @@ func addPauses(metrics map[string]float64, before, after []collector) {
 	maps.Copy(metrics, own)
 }
 
-// gcLogFile is in a launch's folder, where the driver's JVM ran the tasks.
-const gcLogFile = "gc.log"
-
-// readPauses gives nil if the launch has no GC log that can be read.
-func (x *execution) readPauses() *gclog.Timeline {
-	file, err := os.Open(filepath.Join(runner.LaunchDir(x.folder, x.launch.Number), gcLogFile))
-	if err != nil {
+// readPauses gives nil unless the launch has a GC log that can be read of each JVM that ran tasks.
+func (x *execution) readPauses(app *eventlog.App) *gclog.Timeline {
+	folder := os.DirFS(runner.LaunchDir(x.folder, x.launch.Number))
+	names, _ := fs.Glob(folder, "gc*.log")
+	jvms := slices.DeleteFunc(slices.Clone(app.Executors), func(e *eventlog.Executor) bool { return e.Added == 0 })
+	if len(names) == 0 || len(names) < len(jvms) {
 		return nil
 	}
-	defer file.Close()
-	pauses, _ := gclog.ReadTimeline(file)
-	return pauses
+	all := &gclog.Timeline{}
+	for _, name := range names {
+		file, err := folder.Open(name)
+		if err != nil || errors.Join(all.Add(file), file.Close()) != nil {
+			return nil
+		}
+	}
+	return all
 }
 
 func addLoggedPauses(metrics map[string]float64, pauses *gclog.Timeline, during cluster.Period) {

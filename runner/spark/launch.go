@@ -91,7 +91,9 @@ func (x *execution) steer(sub submission) error {
 }
 
 func (x *execution) submission() submission {
-	return x.launchOf(x.plan.Arms[x.launch.Steps[0].Arm], runner.LaunchDir(x.folder, x.launch.Number))
+	sub := x.launchOf(x.plan.Arms[x.launch.Steps[0].Arm], runner.LaunchDir(x.folder, x.launch.Number))
+	sub.measures = true
+	return sub
 }
 
 // launchOf is a submission with an arm's Spark and start-up settings.

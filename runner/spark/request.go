@@ -9,6 +9,7 @@ import (
 	"skewlab/experiments/spec"
 	"skewlab/results"
 	"skewlab/runner"
+	"skewlab/runner/cluster"
 )
 
 // What the driver is asked, in the shapes that it reads.
@@ -17,6 +18,8 @@ type request struct {
 	Facts *factsRequest `json:"facts,omitempty"`
 	Steps []stepRequest `json:"steps,omitempty"`
 	Marks string        `json:"marks,omitempty"` // a folder in which to mark each step that begins
+	// GCLogs has the driver gather the executors' GC logs, once it has done its steps.
+	GCLogs cluster.GCLogs `json:"gc_logs,omitzero"`
 	// Steered has the driver wait for a turn whenever it has done its steps, until one is empty.
 	Steered bool `json:"steered,omitempty"`
 }

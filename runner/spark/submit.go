@@ -28,6 +28,7 @@ type submission struct {
 	env      []string
 	catalog  catalog
 	program  []string // an application with its flags and arguments; nil for the driver
+	measures bool     // it is a launch of a run
 	private  bool     // its log will hold values from the user's tables
 	standby  *standby // keeps the driver after it has been asked; nil lets it end
 }
@@ -47,14 +48,14 @@ func (s submission) open(
 // run submits the driver with a request, or an application. It returns as Place.Run does.
 func (s submission) run(ctx context.Context, asked request, onStep func(index int)) (cluster.Ending, error) {
 	line := s.commandLine(cache.NewID())
-	asked.Marks = line.marks
+	asked.Marks, asked.GCLogs = line.paths.Marks, line.paths.GCLogs
 	defer os.RemoveAll(filepath.Join(s.dir, cluster.ScratchDir))
 	if err := s.writeFiles(asked, line.secrets); err != nil {
 		return cluster.Ending{}, err
 	}
 	line.job.Private = asked.showsRows() || s.private
 	if s.place.Spec().Local() {
-		line.job.Env = s.spark.LoggingGC(s.env, filepath.Join(s.dir, gcLogFile))
+		line.job.Env = s.spark.LoggingGC(s.env, filepath.Join(s.dir, cluster.GCLog))
 	}
 	return s.place.Run(ctx, line.job, onStep)
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"skewlab/internal/format"
 	"skewlab/results/diagnose"
@@ -67,10 +66,6 @@ func Document(f *fleet.Fleet, page bool) *document.Document {
 	return d
 }
 
-func plural(n int, noun string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
-}
-
 // amount writes core-hours or money with about three digits.
 func amount(v float64) string {
 	switch {
@@ -106,7 +101,7 @@ func facts(f *fleet.Fleet) string {
 			last = at
 		}
 	}
-	return say("%s of %s, %s to %s; %s", plural(f.Runs, "run"), plural(len(f.Jobs), "job"),
+	return say("%s of %s, %s to %s; %s", format.Plural(f.Runs, "run"), format.Plural(len(f.Jobs), "job"),
 		first.Format(dayLayout), last.Format(dayLayout), coreHours(f.CoreHours, f.Price))
 }
 
@@ -134,13 +129,13 @@ func opening(f *fleet.Fleet) document.Section {
 		}
 	}
 	if len(shifted) > 0 {
-		lines = append(lines, say("%s shifted: %s.", plural(len(shifted), "job"), format.List(shifted, 4)))
+		lines = append(lines, say("%s shifted: %s.", format.Plural(len(shifted), "job"), format.List(shifted, 4)))
 	}
 	if f.Older > 0 {
-		lines = append(lines, say("Left out: %s from before %s.", plural(f.Older, "log"), f.Since.UTC().Format(timeLayout)))
+		lines = append(lines, say("Left out: %s from before %s.", format.Plural(f.Older, "log"), f.Since.UTC().Format(timeLayout)))
 	}
 	if len(f.Unread) > 0 {
-		lines = append(lines, say("Not counted: %s, listed below.", plural(len(f.Unread), "file")))
+		lines = append(lines, say("Not counted: %s, listed below.", format.Plural(len(f.Unread), "file")))
 	}
 	return document.Section{Lines: document.Lines("", lines...)}
 }

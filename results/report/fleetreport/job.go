@@ -42,7 +42,7 @@ func jobFacts(j *fleet.Job, price float64) string {
 	if j.Incomplete > 0 {
 		odd = append(odd, say("%d with an incomplete log", j.Incomplete))
 	}
-	text := plural(j.Runs, "run")
+	text := format.Plural(j.Runs, "run")
 	if odd != nil {
 		text += " (" + strings.Join(odd, ", ") + ")"
 	}
@@ -58,7 +58,7 @@ func findingSection(j *fleet.Job, f *fleet.Finding) document.Section {
 	name := cause(f)
 	name = strings.ToUpper(name[:1]) + name[1:]
 	if f.Gone {
-		text := say("It was in %s, and is in none of the latest, so it is not counted.", plural(f.Runs, "run"))
+		text := say("It was in %s, and is in none of the latest, so it is not counted.", format.Plural(f.Runs, "run"))
 		return document.Section{Title: name + ": gone", Lines: document.Lines("", text)}
 	}
 	s := document.Section{Title: say("%s: %s core-hours", name, amount(f.Recoverable)), Lines: document.Lines("", f.Message)}

@@ -3,6 +3,7 @@ package fleetreport
 import (
 	"slices"
 
+	"skewlab/internal/format"
 	"skewlab/results/document"
 	"skewlab/results/document/chart"
 	"skewlab/results/fleet"
@@ -47,7 +48,7 @@ func plot(j *fleet.Job, runs []*fleet.Run, name string) *chart.Drawing {
 	const mostMarks = 120
 	first, last := runs[0].Started, runs[len(runs)-1].Started
 	across := chart.Scale{Lo: float64(first.UnixMilli()), Hi: float64(last.UnixMilli())}.Padded(0.03)
-	p := chart.NewPlot(say("%s of %s", metric.Of(name).Title, plural(len(runs), "run")), name,
+	p := chart.NewPlot(say("%s of %s", metric.Of(name).Title, format.Plural(len(runs), "run")), name,
 		chart.FromZero(slices.Max(fleet.Values(runs, name))))
 	if j.Shift != nil {
 		for _, m := range append([]fleet.Move{j.Shift.Move}, j.Shift.Others...) {

@@ -14,7 +14,7 @@ const mostShown = 20
 
 // Document lays out the report by itself. It opens with the main cause.
 func (r Report) Document() *document.Document {
-	doc := &document.Document{Name: "GC logs", Facts: plural(len(r), "JVM")}
+	doc := &document.Document{Name: "GC logs", Facts: format.Plural(len(r), "JVM")}
 	if len(r) == 1 {
 		doc.Name, doc.Facts = r[0].Name, r[0].facts()
 	}

@@ -2,7 +2,6 @@ package gcreport
 
 import (
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"skewlab/internal/format"
 )
@@ -11,10 +10,6 @@ import (
 const absent = "-"
 
 func count(n int64) string { return humanize.Comma(n) }
-
-func plural[N int | int64](n N, noun string) string {
-	return count(int64(n)) + " " + english.PluralWord(int(n), noun, "")
-}
 
 func figure[N int64 | float64](n *N, write func(N) string) string {
 	if n == nil {

@@ -48,12 +48,12 @@ func (w *writer) try(format string, args ...any) { w.out.Try = append(w.out.Try,
 
 func (w *writer) cost() {
 	const minuteMS = 60_000
-	what, covered := plural(w.Count, "pause"), w.jvm.CoveredMS
+	what, covered := format.Plural(w.Count, "pause"), w.jvm.CoveredMS
 	switch {
 	case w.Kind == gclog.Stalls:
-		what = plural(w.Count, "allocation stall")
+		what = format.Plural(w.Count, "allocation stall")
 	case w.Full == w.Count:
-		what = plural(w.Count, "full collection")
+		what = format.Plural(w.Count, "full collection")
 	case w.Full > 0:
 		what += say(", %s of them full collections,", count(w.Full))
 	}
@@ -143,7 +143,7 @@ func (w *writer) survivors() {
 
 func (w *writer) humongous() {
 	if n := w.jvm.HumongousPauses; n != nil && *n > 0 {
-		w.saw("Allocating such an object caused %s.", plural(*n, "pause"))
+		w.saw("Allocating such an object caused %s.", format.Plural(*n, "pause"))
 	}
 	if w.jvm.HumongousBytes != nil {
 		w.saw("Their regions took up to %s. An object is humongous from half a region, and a region has %s.",

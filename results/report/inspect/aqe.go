@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 
+	"skewlab/internal/format"
 	"skewlab/internal/sparkconf"
 	"skewlab/results/diagnose"
 )
@@ -12,7 +13,7 @@ func (w *writer) explainAQE() {
 	h := w.Shuffle
 	if h.WasSplit {
 		if h.Pieces > 0 {
-			w.saw("AQE split %s into %s.", plural(h.SplitPartitions, "partition"), plural(h.Pieces, "task"))
+			w.saw("AQE split %s into %s.", format.Plural(h.SplitPartitions, "partition"), format.Plural(h.Pieces, "task"))
 		} else {
 			w.saw("AQE split the hot partitions.")
 		}

@@ -52,11 +52,11 @@ func (r *Report) name() string {
 
 func (r *Report) facts() string {
 	t := r.Totals
-	jobs := plural(t.Jobs, "job")
+	jobs := format.Plural(t.Jobs, "job")
 	if t.FailedJobs > 0 {
 		jobs += say(" (%d failed)", t.FailedJobs)
 	}
-	text := say("%v, %s, %s", millis(r.Time.WallMS), jobs, plural(t.Tasks, "task"))
+	text := say("%v, %s, %s", millis(r.Time.WallMS), jobs, format.Plural(t.Tasks, "task"))
 	if r.SparkVersion != "" {
 		text = "Spark " + r.SparkVersion + ": " + text
 	}

@@ -4,13 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	"skewlab/internal/format"
 	"skewlab/results/diagnose"
 	"skewlab/results/eventlog"
 )
 
 // failed sets a failure's message, and gives the evidence that all failures share.
-func (w *writer) failed(format string, args ...any) {
-	w.message = say(format, args...)
+func (w *writer) failed(message string, args ...any) {
+	w.message = say(message, args...)
 	in := w.Incident
 	if in.Error != "" {
 		w.saw("Spark says: %s", in.Error)
@@ -18,7 +19,7 @@ func (w *writer) failed(format string, args ...any) {
 	var parts []string
 	add := func(n int, noun, verb string) {
 		if n > 0 {
-			parts = append(parts, plural(n, noun)+" "+verb)
+			parts = append(parts, format.Plural(n, noun)+" "+verb)
 		}
 	}
 	add(in.Tasks, "task attempt", "failed")
@@ -50,13 +51,13 @@ func (w *writer) executors() string {
 	case len(ids) <= 4:
 		return "executors " + strings.Join(ids, ", ")
 	}
-	return plural(len(ids), "executor")
+	return format.Plural(len(ids), "executor")
 }
 
 func (w *writer) suspectHotKey() {
 	if n := w.Incident.StuckPartitions; n > 0 {
 		w.saw("%d of %d tasks finished, and %s kept failing: that suggests a hot key.",
-			w.Stage.Finished, w.Stage.Planned, plural(n, "partition"))
+			w.Stage.Finished, w.Stage.Planned, format.Plural(n, "partition"))
 		w.try("Count the stage's rows by key before adding memory. More partitions do not divide one key.")
 	}
 }
@@ -75,7 +76,7 @@ func (w *writer) heapOOM() {
 
 func (w *writer) containerKilled() {
 	w.failed("The cluster killed %s for using more memory than the container allows%s.",
-		plural(len(w.Incident.Executors), "executor"), w.inStage())
+		format.Plural(len(w.Incident.Executors), "executor"), w.inStage())
 	w.suspectHotKey()
 	w.try("Raise %s (now about %v). The excess is outside the heap: Python, native code or network buffers.",
 		w.Memory.Key, size(w.Memory.Bytes))

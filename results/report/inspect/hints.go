@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"skewlab/internal/format"
 	"skewlab/results/diagnose"
 	"skewlab/results/eventlog"
 )
@@ -14,7 +15,7 @@ func hintText(h *diagnose.Hint, totals eventlog.Totals) string {
 			size(h.Bytes), count(s.Planned), whyTasks(h.Sizing, s.Planned), howToResize(h.Sizing, s.Planned))
 	case diagnose.SmallPartitions:
 		return say("runs %v tasks of %v each on %s, and %v of their time is overhead. %s %s",
-			count(s.Finished), millis(s.Median.RunMS), plural(s.Slots, "core"), part,
+			count(s.Finished), millis(s.Median.RunMS), format.Plural(s.Slots, "core"), part,
 			whyTasks(h.Sizing, s.Planned), howToResize(h.Sizing, s.Planned))
 	case diagnose.ManyFolders:
 		return "only lists files. Name just the folders that you need, or read a catalog's table with a filter on its partitions."

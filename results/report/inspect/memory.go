@@ -1,5 +1,7 @@
 package inspect
 
+import "skewlab/internal/format"
+
 func (w *writer) gcPressure() {
 	s := w.Stage
 	if w.Tail != nil {
@@ -24,7 +26,7 @@ func (w *writer) gcPressure() {
 func (w *writer) spill() {
 	spilled := w.Spilled
 	w.message = say("%d of the %s of %s ran out of execution memory, and spilled %v to disk.",
-		spilled.Tasks, plural(w.Stage.Finished, "task"), w.stage(), size(spilled.DiskBytes))
+		spilled.Tasks, format.Plural(w.Stage.Finished, "task"), w.stage(), size(spilled.DiskBytes))
 	w.saw("That was %v in memory. The median spilling task read %v.",
 		size(spilled.MemoryBytes), size(spilled.MedianReadBytes))
 	if w.Follows != "" {

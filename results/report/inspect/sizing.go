@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 
+	"skewlab/internal/format"
 	"skewlab/internal/sparkconf"
 	"skewlab/results/diagnose"
 )
@@ -68,7 +69,7 @@ func howToResize(z diagnose.Sizing, planned int) string {
 func (w *writer) fewPartitions() {
 	s := w.Stage
 	w.message = say("Only %s ran %s, on %s. The median task took %v.",
-		plural(s.Planned, "task"), w.stage(), plural(s.Slots, "core"), millis(s.Median.RunMS))
+		format.Plural(s.Planned, "task"), w.stage(), format.Plural(s.Slots, "core"), millis(s.Median.RunMS))
 	w.saw("%s", whyTasks(w.Sizing, s.Planned))
 	w.try("%s", howToResize(w.Sizing, s.Planned))
 }

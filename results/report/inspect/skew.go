@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"skewlab/internal/format"
 	"skewlab/internal/sparkconf"
 	"skewlab/results/diagnose"
 )
@@ -16,7 +17,7 @@ func (w *writer) longestTask() string {
 func (w *writer) sawTail() {
 	s, t := w.Stage, w.Tail
 	w.saw("Task %d read %s; the median of %s read %s.",
-		s.LongestIndex, amountRead(s.Longest), plural(s.Finished, "task"), amountRead(s.Median))
+		s.LongestIndex, amountRead(s.Longest), format.Plural(s.Finished, "task"), amountRead(s.Median))
 	switch {
 	case t.Hidden:
 		w.saw("Other tasks kept the cores busy meanwhile, but no number of cores takes the stage below %v.",
@@ -58,7 +59,7 @@ func (w *writer) keySkew() {
 		w.sawTail()
 		if w.Tail.Merged {
 			w.saw("It read one partition of %v. AQE merged the rest into %s.",
-				count(w.Shuffle.Partitions), plural(w.Stage.Finished-1, "task"))
+				count(w.Shuffle.Partitions), format.Plural(w.Stage.Finished-1, "task"))
 		}
 	}
 	if m := w.Multiplier; m != nil {

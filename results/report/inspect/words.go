@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"skewlab/internal/format"
 	"skewlab/results/diagnose"
@@ -39,8 +38,6 @@ func (p percent) String() string {
 }
 
 func share(part, whole int64) percent { return percent(min(float64(part)/float64(max(whole, 1)), 1)) }
-
-func plural[N int | int64](n N, noun string) string { return english.Plural(int(n), noun, "") }
 
 // stage gives the number and the operators of the finding's stage.
 func (w *writer) stage() string {

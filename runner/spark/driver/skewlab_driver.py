@@ -250,6 +250,15 @@ def run_steps(spark: Any, request: Json) -> None:
         clean_up(spark, step)
 
 
+def gather_gc_logs(spark: Any, wanted: Json) -> None:
+    """Spark deals tasks to its executors in turn. The first on each takes its JVM's log."""
+    context, name = spark.sparkContext._jsc, wanted["file"]
+    tasks = 4 * context.sc().getExecutorMemoryStatus().size()
+    take = ["sh", "-c", f"! mv {name} {name}.taken 2>/dev/null || cat {name}.taken"]
+    with contextlib.suppress(Exception):  # the trials then lack two metrics
+        context.parallelize([], tasks).pipe(take).saveAsTextFile(wanted["to"])
+
+
 def setting(spark: Any, key: str, values: List[str]) -> Json:
     """Says what a setting is when left alone, and which of these values Spark rejects."""
     entry = config_entry(spark, key)
@@ -320,6 +329,8 @@ def main() -> None:
     if "facts" in request:
         log_answer(spark, "facts", facts(spark, request["facts"]))
     run_steps(spark, request)
+    if "gc_logs" in request:
+        gather_gc_logs(spark, request["gc_logs"])
     spark.stop()
 
 
