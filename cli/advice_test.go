@@ -42,7 +42,6 @@ var troubles = map[string]struct{ kind, says, value string }{
 	"folders":           {kind: "many_folders", says: "Name just the folders"},
 	"large_plan":        {kind: "planning", says: "localCheckpoint()"},
 	"broadcast_size":    {kind: "broadcast_limit", says: "autoBroadcastJoinThreshold=-1"},
-	"kryo_buffer":       {"size_limit", "buffer.max (now 1m)", "64m"},
 	"message_size":      {"size_limit", "message.maxSize (now 1)", "128"},
 	"result_size":       {"size_limit", "maxResultSize (now 1m)", "100m"},
 	"broadcast_timeout": {"broadcast_limit", "broadcastTimeout (now 1)", "60"},

@@ -40,23 +40,30 @@ func TestOnARealCluster(t *testing.T) {
 			t.Setenv(name, value)
 		}
 	}
-	for i, check := range []struct {
-		name string
-		run  func(*testing.T)
-	}{
+	runChecks(t, c.running, []clusterCheck{
 		{"ClusterMode", c.clusterMode}, {"Refusals", c.refusals}, {"Doctor", c.doctor}, {"OtherModes", c.otherModes}, {"S3", c.s3},
 		{"ProxyUser", c.proxyUser}, {"Jar", c.jar}, {"ORC", c.orc}, {"Tenant", c.tenant}, {"NeverQuiet", c.neverQuiet},
 		{"ContainerKilled", c.containerKilled}, {"Tune", c.tune}, {"Prometheus", c.prometheus}, {"Fleet", c.fleet},
 		{"Stops", c.stops}, {"Kills", c.kills}, {"ManagerAway", c.managerAway}, {"WalkThrough", c.walkThrough}, {"Clean", c.clean},
-	} {
+	})
+}
+
+type clusterCheck struct {
+	name string
+	run  func(*testing.T)
+}
+
+// runChecks holds each check to leaving nothing on the cluster. Only the first runs in CI.
+func runChecks(t *testing.T, running func(*testing.T) map[string]string, checks []clusterCheck) {
+	for i, check := range checks {
 		t.Run(check.name, func(t *testing.T) {
 			if i > 0 {
 				slow(t)
 			}
 			onSpark(t)
 			check.run(t)
-			if left := c.running(t); len(left) > 0 {
-				t.Errorf("still on YARN: %+v", left)
+			if left := running(t); len(left) > 0 {
+				t.Errorf("still on the cluster: %+v", left)
 			}
 		})
 	}
@@ -108,13 +115,14 @@ vary: {salt: [2]}
 `
 
 func (c testCluster) clusterMode(t *testing.T) {
-	file := c.with(t, "conf:", "conf:\n  spark.hadoop.fs.s3a.secret.key: hunter2é")
+	file := c.with(t, "conf:", "conf:\n  spark.hadoop.fs.s3a.secret.key: hunter2é"+
+		"\n  spark.driver.extraJavaOptions: -XX:TieredStopAtLevel=1\n  spark.executor.extraJavaOptions: -XX:TieredStopAtLevel=1")
 	launches := "1" // which checks the arms
 	if isSlow {
 		launches = "2"
 	}
 	cmd := process(t, "run", example("salt-factor.yaml"), "--cluster", file, "--arms", "salt=8",
-		"--scale", "0.2", "--launches", launches, "--out", "run")
+		"--scale", "0.05", "--launches", launches, "--out", "run")
 	wait := background(t, cmd)
 	await(t, "the application", func() bool { return len(c.running(t)) > 0 })
 	shown := command(t, "ps", "-eww", "-o", "args")

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -22,13 +23,14 @@ func sleeper(ms int) string {
 		"%dL + id) FROM range(0, 1, 1, 1)\"}\nmeasure: {control: true, check: false", ms)
 }
 
-// intrude submits another tenant's application, which stays for some seconds and asks for no executor.
-func intrude(t *testing.T, queue string, seconds int) *exec.Cmd {
+// intrude submits another tenant's application, which stays for some seconds and by default asks for no executor.
+func intrude(t *testing.T, queue string, seconds int, flags ...string) *exec.Cmd {
 	t.Helper()
 	script := save(t, filepath.Join(t.TempDir(), "tenant.py"),
 		fmt.Sprintf("import time, pyspark\nwith pyspark.SparkContext():\n  time.sleep(%d)\n", seconds))
-	cmd := exec.Command(os.Getenv("SPARK_HOME")+"/bin/spark-submit", "--master", "yarn", "--queue", queue, "--name", "tenant",
-		"--conf", "spark.dynamicAllocation.enabled=true", script)
+	cmd := exec.Command(os.Getenv("SPARK_HOME")+"/bin/spark-submit", slices.Concat([]string{"--master", "yarn", "--queue", queue, "--name", "tenant",
+		"--conf", "spark.dynamicAllocation.enabled=true"}, flags, []string{script})...)
+	cmd.Env = append(os.Environ(), "HADOOP_USER_NAME=tenant")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)

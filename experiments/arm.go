@@ -25,12 +25,13 @@ type Arm struct {
 	Dataset    *dataset.Dataset
 	Tables     []Table
 	Statements []guard.Statement
-	Cleanup    []string // statements that undo what outlives a trial
-	OwnsTables bool     // its script makes tables, which is safe only in a catalog that ends with the launch
-	Program    string   // an application's file
-	Arguments  []string // of an application
-	Spark      string   // its spark_version, or "" for the Spark that is found
-	Base       *Arm     // its cell's baseline
+	Cleanup    []string     // statements that undo what outlives a trial
+	OwnsTables bool         // its script makes tables, which is safe only in a catalog that ends with the launch
+	Watched    []guard.Lake // tables that it reads as they are, so that none may change
+	Program    string       // an application's file
+	Arguments  []string     // of an application
+	Spark      string       // its spark_version, or "" for the Spark that is found
+	Base       *Arm         // its cell's baseline
 
 	values       spec.Values
 	at           *input.Node       // where its variable's value was written

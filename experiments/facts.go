@@ -37,6 +37,8 @@ type TableFact struct {
 	Keys        map[string]cure.KeyCounts `json:"keys"` // by its columns, in lower case, joined by ", "
 	Fingerprint string                    `json:"fingerprint"`
 	Error       string                    `json:"error"`
+	Lakes       []guard.Lake              `json:"lakes"` // that it is, or is a view of
+	Held        bool                      `json:"held"`  // it was read at the snapshot of the only one
 }
 
 // Facts answers Questions.

@@ -21,6 +21,8 @@ type Plan struct {
 	Arms       []*Arm // by Arm.ID
 	Notes      []string
 	Measure    results.Measure
+	Snapshots  []results.Snapshot
+	Copies     []guard.Lake // that each trial makes, and may change
 }
 
 // NewPlan works out the arms, and does not change its input.
@@ -49,11 +51,14 @@ func NewPlan(e *spec.Experiment, facts *Facts) (_ *Plan, err error) {
 	p.number()
 
 	g := guard.Guard{Experiment: e, Spark: facts.sparkFacts()}
-	for i, seen := range p.forGuard(facts) {
+	drafts := p.forGuard(facts)
+	g.Copies = g.LakesToCopy(drafts)
+	p.Copies = g.Copies
+	for i, seen := range drafts {
 		arm := p.Arms[i]
 		if facts != nil {
 			script, err := g.CheckScript(seen)
-			if err != nil {
+			if err := cmp.Or(err, p.holdLakes(arm, script)); err != nil {
 				return nil, err
 			}
 			p.applyFacts(arm, script)
@@ -199,6 +204,9 @@ func (p *Plan) Records() []results.Arm {
 func (p *Plan) Extend(run *results.Run) (*Plan, error) {
 	changed := func(arm results.Arm) error {
 		return input.Errorf("the data or the SQL of %s is no longer what the run measured; start a new run", arm.Name)
+	}
+	if err := p.checkSnapshots(run); err != nil {
+		return nil, err
 	}
 	planned, recorded := results.IndexArms(p.Records()), results.IndexArms(run.Arms)
 	var order []int // of the plan's arms

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"skewlab/experiments/cure"
+	"skewlab/experiments/guard"
 	"skewlab/experiments/spec"
 	"skewlab/generator/dataset"
 	"skewlab/internal/input"
@@ -20,6 +21,7 @@ type Table struct {
 	Name    string
 	Source  *spec.Source  // nil if it is generated
 	Columns []cure.Column // nil until Spark has read a Source
+	Held    *guard.Lake   // the snapshot to read in the Source's place
 
 	generated *dataset.Table
 	heavy     map[string][]dataset.KeyCount // of a generated table, by key, once they have been asked for

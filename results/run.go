@@ -44,12 +44,23 @@ type Run struct {
 	// SetupMS is the time spent before the first launch. It counts against the budget.
 	SetupMS int64 `json:"setup_ms,omitempty"`
 	// WaitedMS is the time spent between launches, waiting for a quiet cluster. It counts too.
-	WaitedMS  int64     `json:"waited_ms,omitempty"`
-	Tolerates Tolerance `json:"tolerates,omitempty"`
+	WaitedMS  int64      `json:"waited_ms,omitempty"`
+	Tolerates Tolerance  `json:"tolerates,omitempty"`
+	Snapshots []Snapshot `json:"snapshots,omitempty"`
+	// CountsGranted says that memory_mb_seconds counts what the cluster gave, and not what Spark asked for.
+	CountsGranted bool `json:"counts_granted,omitempty"`
 
 	Launches []Launch `json:"-"` // the finished ones, in order
 	Trials   []Trial  `json:"-"`
 	Style    Style    `json:"-"` // set while it is planned or run
+}
+
+// Snapshot is the state of a Delta or Iceberg table that every arm reads.
+type Snapshot struct {
+	Table   string `json:"table"`
+	Format  string `json:"format"`
+	ID      string `json:"id"`      // the table's
+	Version string `json:"version"` // Delta's number, or the id of Iceberg's snapshot; "" if it has none yet
 }
 
 // Style says what the launches of a run can do.

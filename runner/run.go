@@ -45,8 +45,8 @@ func Run(ctx context.Context, engine Engine, e *spec.Experiment, opts Options) (
 	run := &results.Run{
 		Version: results.FormatVersion, ID: id, Name: e.Name,
 		Source: opts.Source, ClusterFile: opts.ClusterFile, SparkHome: setup.SparkHome,
-		Experiment: resolved, Scale: e.Scale, Only: e.Only,
-		Measure: setup.Plan.Measure, Arms: setup.Plan.Records(), Notes: setup.Plan.Notes,
+		Experiment: resolved, Scale: e.Scale, Only: e.Only, CountsGranted: true,
+		Measure: setup.Plan.Measure, Arms: setup.Plan.Records(), Notes: setup.Plan.Notes, Snapshots: setup.Plan.Snapshots,
 		Started: setup.Started, SetupMS: time.Since(setup.Started).Milliseconds(),
 	}
 	if opts.Out == "" {

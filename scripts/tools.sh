@@ -40,6 +40,13 @@ conda_tool() {
   echo "$dir/bin/$2"
 }
 
+# debian_tool takes a package of Debian, and a path in it. It only unpacks the package, so no service starts.
+debian_tool() {
+  local dir=$tools/$1
+  [ -e "$dir/$2" ] || (mkdir -p "$dir" && cd "$dir" && apt-get download "$1" >&2 && dpkg -x ./*.deb .) || return
+  echo "$dir/$2"
+}
+
 # maven_jars takes Maven coordinates, and prints their jars as a class path.
 maven_jars() {
   local artifact name jar path="" mvn

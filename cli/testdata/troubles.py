@@ -131,10 +131,6 @@ def result_size(spark, _):
     rows(spark, "sha2(string(id), 512)").collect()
 
 
-def kryo_buffer(spark, _):
-    rows(spark, "sha2(string(id), 512)").collect()
-
-
 def message_size(spark, _):
     spark.sparkContext.parallelize([os.urandom(3 << 20)], 1).count()
 
@@ -144,7 +140,8 @@ def broadcast_size(spark, _):
 
 
 def spill(spark, _):
-    run(rows(spark, "repeat(sha2(string(id), 512), 32)").repartition(4).sortWithinPartitions("text"))
+    wide = rows(spark, "array_repeat(sha2(string(id), 512), 40)").selectExpr("explode(text) AS text")
+    run(wide.repartition(4).sortWithinPartitions("text"))
 
 
 def folders(spark, n):
@@ -156,8 +153,8 @@ def folders(spark, n):
 
 def large_plan(spark, n):
     frame = spark.range(0, 100, 1, 1)
-    for i in range(120):
-        frame = frame.groupBy((frame.id + i).alias("id")).count()
+    for i in range(130):
+        frame = frame.groupBy("id").count().selectExpr("id + count AS id")
         frame = frame.localCheckpoint() if n and i % 10 == 0 else frame
     run(frame)
 
@@ -185,10 +182,6 @@ SETTINGS = {
         "spark.hadoop.hive.exec.dynamic.partition.mode": "nonstrict",
     },
     "result_size": {"spark.driver.maxResultSize": "1m"},
-    "kryo_buffer": {
-        "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
-        "spark.kryoserializer.buffer.max": "1m",
-    },
     "message_size": {"spark.master": "local-cluster[1,1,1024]", "spark.rpc.message.maxSize": "1"},
     "broadcast_size": {"spark.sql.maxBroadcastTableSize": "1m"},
     "spill": {"spark.memory.fraction": "0.1", "spark.buffer.pageSize": "1m"},

@@ -15,7 +15,8 @@ import (
 // Guard checks the arms of one experiment.
 type Guard struct {
 	*spec.Experiment
-	Spark *SparkFacts // what the first baseline's Spark said; nil until it has been asked
+	Spark  *SparkFacts // what the first baseline's Spark said; nil until it has been asked
+	Copies []Lake      // from LakesToCopy
 }
 
 // Arm is what the checks see of an arm.
@@ -47,6 +48,11 @@ type Statement struct {
 	Writes bool
 	// Redirect is set for a write that goes to scratch.
 	Redirect *Redirect
+	// ChangesCopy marks a write that goes to a copy of its table.
+	ChangesCopy bool
+	// Versions has the snapshot that a name in it is to read. Copies has for others their place in Guard.Copies.
+	Versions map[string]string
+	Copies   map[string]int
 	// Untimed marks one of `setup`.
 	Untimed bool
 	// Sets is the setting that it overrides, or "*".
@@ -83,14 +89,15 @@ type OptionsFact struct {
 
 // StatementFact is what Spark's parser made of a statement.
 type StatementFact struct {
-	Kind    string   `json:"kind"`  // query, view, set, cache, use, session or write; "" if it does not parse
-	Key     string   `json:"key"`   // that a SET or RESET changes; "*" for all
-	Known   bool     `json:"known"` // Spark's registry has that key
-	Undo    string   `json:"undo"`  // a statement that takes back what a session keeps of it
-	Targets []string `json:"targets"`
-	Error   string   `json:"error"`
-	Names   []string `json:"names"` // of the tables and views in it, in lower case
-	Reads   []string `json:"reads"` // the generated tables that it reads; nil if Spark could not resolve it yet
+	Kind    string    `json:"kind"`  // query, view, set, cache, use, session or write; "" if it does not parse
+	Key     string    `json:"key"`   // that a SET or RESET changes; "*" for all
+	Known   bool      `json:"known"` // Spark's registry has that key
+	Undo    string    `json:"undo"`  // a statement that takes back what a session keeps of it
+	Targets []string  `json:"targets"`
+	Error   string    `json:"error"`
+	Names   []string  `json:"names"` // of the tables and views in it, in lower case
+	Reads   []string  `json:"reads"` // the generated tables that it reads; nil if Spark could not resolve it yet
+	Lakes   []Mention `json:"lakes"`
 
 	// Of a write:
 	Command  string `json:"command"`  // Spark's name for it

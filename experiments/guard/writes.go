@@ -37,6 +37,8 @@ type Script struct {
 	// WriteClauses has the text of each discarded write without its query, such as INSERT INTO t.
 	WriteClauses []string
 	Notes        []string
+	// The Delta and Iceberg tables that it reads; those of them that must not change; and those that it really writes.
+	Lakes, Watched, Written []Lake
 }
 
 var (
@@ -71,6 +73,8 @@ func (g Guard) CheckScript(arm *Arm) (Script, error) {
 		case fact.Kind != "write":
 		case scratch.admit(fact):
 			admitted[i] = true
+		case g.changesCopy(fact):
+			admitted[i], s.ChangesCopy = true, true
 		case g.Workload.Writes == "allow":
 			script.WritesElsewhere = script.WritesElsewhere || !s.Untimed
 		case g.Workload.Redirects() && canRedirect(arm, i): // below, once all are classed
@@ -92,8 +96,13 @@ func (g Guard) CheckScript(arm *Arm) (Script, error) {
 			return Script{}, err
 		}
 	}
+	if err := g.holdLakes(arm, &script); err != nil {
+		return Script{}, err
+	}
 	hasOutput := func(text string) bool { return strings.Contains(text, spec.OutputReference) }
-	givesResult := func(s Statement) bool { return (s.Query || s.Redirect != nil) && !s.Untimed || hasOutput(s.SQL) }
+	givesResult := func(s Statement) bool {
+		return (s.Query || s.Redirect != nil || s.ChangesCopy) && !s.Untimed || hasOutput(s.SQL)
+	}
 	script.HasResult = g.Workload.IsApp() && g.Workload.Redirects() ||
 		slices.ContainsFunc(arm.Arguments, hasOutput) || slices.ContainsFunc(script.Statements, givesResult)
 	return script, nil
@@ -189,10 +198,11 @@ func (g Guard) refuseWrite(arm *Arm, s Statement, fact StatementFact) error {
 	case len(targets) > 0:
 		what = "would write to " + withReferences(strings.Join(targets, " and "), arm)
 	}
-	mend := "Write under ${output}, or set under `workload` one of `writes: redirect`, which sends an INSERT or " +
-		"CREATE TABLE AS to scratch, `writes: discard`, which times only its query, or `writes: allow`, which runs it as written"
+	mend := "Write under ${output}, or set under `workload` one of `writes: redirect`, which sends it " +
+		"to scratch, `writes: discard`, which times only its query, or `writes: allow`, which runs it as written"
 	if g.Workload.Redirects() {
-		mend = "Only a single INSERT or CREATE TABLE AS can be redirected. Take this statement out, or allow its writes"
+		mend = "Only a single INSERT or CREATE TABLE AS can be redirected, and a MERGE, UPDATE or DELETE " +
+			"of a Delta or Iceberg table. Take this statement out, or allow its writes"
 	}
 	return s.At.Errorf("the SQL of %s %s, and a benchmark runs it many times:\n  %s\nNothing was run. %s",
 		arm.Name, what, g.excerpt(s), mend)

@@ -54,7 +54,9 @@ type Workload struct {
 type Kind struct{ Needs, Takes []string }
 
 // Keys lists all of them.
-func (k Kind) Keys() []string { return slices.Concat([]string{"kind", "writes"}, k.Needs, k.Takes) }
+func (k Kind) Keys() []string {
+	return slices.Concat([]string{"kind", "writes"}, k.Needs, k.Takes, []string{"jars", "packages"})
+}
 
 // Kinds holds the kinds of workload.
 var Kinds = map[string]Kind{
@@ -63,7 +65,7 @@ var Kinds = map[string]Kind{
 	"top_n":     {[]string{"table", "key", "order_by"}, []string{"n"}},
 	"window":    {[]string{"table", "key", "compute"}, []string{"order_by"}},
 	"sql":       {nil, []string{"sql", "file", "table", "key", "at"}},
-	"app":       {[]string{"file"}, []string{"class", "args", "jars", "py_files", "files", "packages", "table", "key"}},
+	"app":       {[]string{"file"}, []string{"class", "args", "py_files", "files", "table", "key"}},
 }
 
 func (w *Workload) check() error {
@@ -86,6 +88,11 @@ func (w *Workload) check() error {
 				return item.Errorf("%q is cut short; inside [...], put quotes around an expression that holds a comma",
 					item.Text)
 			}
+		}
+	}
+	for _, file := range w.files() {
+		if err := file.Decode(new(string)); err != nil {
+			return err
 		}
 	}
 	switch {
@@ -122,6 +129,9 @@ func (w *Workload) KeysOf(table string) [][]string {
 func (w *Workload) IsApp() bool { return w.Kind == "app" }
 
 func (w *Workload) files() []*input.Node {
+	if !w.IsApp() {
+		return w.Jars
+	}
 	return slices.Concat([]*input.Node{w.File}, w.Jars, w.PyFiles, w.Files)
 }
 
@@ -134,11 +144,6 @@ func (w *Workload) checkApp() error {
 		return w.Node.At("args").Errorf("skewlab cannot tell where this application writes, and runs it many times. " +
 			"Give it ${output} among its `args` as the place to write, or set under `workload` either " +
 			"`writes: redirect`, which sends a PySpark script's writes to scratch, or `writes: allow`")
-	}
-	for _, file := range w.files() {
-		if err := file.Decode(new(string)); err != nil {
-			return err
-		}
 	}
 	return w.CheckProgram(w.File)
 }
@@ -158,10 +163,10 @@ func (w *Workload) CheckProgram(file *input.Node) error {
 	return nil
 }
 
-// LocateFiles finds an application's files, which a plan does not need, and returns a fingerprint of the local ones.
+// LocateFiles finds a workload's jars and an application's files, which a plan does not need, and returns a fingerprint of the local ones.
 // It takes in the values of the variable `file`.
 func (e *Experiment) LocateFiles() (string, error) {
-	if !e.Workload.IsApp() {
+	if len(e.Workload.files()) == 0 {
 		return "", nil
 	}
 	hash := sha256.New()

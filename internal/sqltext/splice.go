@@ -2,8 +2,10 @@ package sqltext
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
@@ -132,3 +134,22 @@ func noteText(comment, margin string) string {
 
 // HotKeysMark stands before each list of hot keys that a cure writes into a user's SQL, so that reports can mask them.
 const HotKeysMark = "/* hot keys */"
+
+// MergeSource gives a query of a MERGE's source, in which that keeps its offsets in code points. Other statements give "".
+func MergeSource(sql string) string {
+	var found []Token // MERGE, USING and ON, outside any brackets
+	depth, wanted := 0, []string{"MERGE", "USING", "ON"}
+	code := Code(sql)
+	for i, t := range code {
+		depth += map[string]int{"(": 1, ")": -1}[t.Text]
+		starts := i == 0 || code[0].Is("WITH") && code[i-1].Is(")")
+		if depth == 0 && len(found) < len(wanted) && t.Is(wanted[len(found)]) && (starts || len(found) > 0) {
+			found = append(found, t)
+		}
+	}
+	if len(found) < len(wanted) {
+		return ""
+	}
+	head := Span{found[0].Start, found[1].End()}
+	return fmt.Sprintf("%s%-*s%s", sql[:head.Start], utf8.RuneCountInString(head.Of(sql)), "SELECT * FROM", sql[head.End:found[2].Start])
+}

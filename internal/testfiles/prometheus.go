@@ -44,10 +44,8 @@ func Prometheus(t *testing.T) string {
 	return ""
 }
 
-// findProgram takes one from PATH, or else unpacks Debian's package of it among the tools, which starts no service.
-const findProgram = `. scripts/tools.sh
-command -v "$0" || command -v "$tools/$0/usr/bin/$0" ||
-  { mkdir -p "$tools/$0" && cd "$tools/$0" && apt-get download "$0" >&2 && dpkg -x ./*.deb . && echo "$PWD/usr/bin/$0"; }`
+// findProgram takes one from PATH, or else Debian's.
+const findProgram = `. scripts/tools.sh; command -v "$0" || debian_tool "$0" "usr/bin/$0"`
 
 // serve runs a program until the test ends, and gives its address.
 func serve(t *testing.T, program string, args ...string) string {

@@ -11,10 +11,11 @@ import (
 type incident struct {
 	Incident
 	kind       Kind
-	text       string          // the error or loss reason, as the log has it
-	stage      *stage          // where it first struck; nil if in none
-	query      *eventlog.Query // that failed of it, where no stage did
-	key        string          // the setting that it ran into
+	text       string            // the error or loss reason, as the log has it
+	lost       eventlog.Executor // the first that it cost
+	stage      *stage            // where it first struck; nil if in none
+	query      *eventlog.Query   // that failed of it, where no stage did
+	key        string            // the setting that it ran into
 	stages     []int
 	executors  map[string]bool
 	hosts      map[string]bool // where tasks failed
@@ -44,11 +45,13 @@ func (tr *tracer) incident(kind Kind, class, text string) *incident {
 }
 
 func (tr *tracer) loss(id, reason string) *incident {
-	if e := tr.executors[id]; e != nil {
-		reason = cmp.Or(e.RemovedReason, reason)
-	}
+	lost := *cmp.Or(tr.executors[id], &eventlog.Executor{})
+	reason = cmp.Or(lost.RemovedReason, reason)
 	kind, key := tr.shortage(reason)
 	in := tr.incident(cmp.Or(kind, tr.exhausted[id], ExecutorLost), "", reason)
+	if len(in.executors) == 0 {
+		in.lost, in.lost.RemovedReason = lost, reason
+	}
 	in.key, in.executors[id] = cmp.Or(in.key, key), true
 	return in
 }

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ type Incident struct {
 
 func (a *analysis) finding(in *incident) *Finding {
 	text, _, _ := strings.Cut(a.secrets.Hide(in.text), "\n\tat ")
-	in.Error, in.Loss, in.StuckPartitions = a.mask(secret.Data{}.Hide(text)), lossOf(in.text), in.stuckPartitions()
+	in.Error, in.Loss, in.StuckPartitions = a.mask(secret.Data{}.Hide(text)), LossOf(&in.lost), in.stuckPartitions()
 	for _, id := range slices.Sorted(maps.Keys(in.executors)) {
 		in.Executors = append(in.Executors, a.mask(id))
 	}
@@ -100,15 +101,18 @@ const (
 	Terminated // SIGTERM
 )
 
-func lossOf(reason string) Loss {
-	reason = strings.ToLower(reason)
+// LossOf says how an executor came to its end.
+func LossOf(e *eventlog.Executor) Loss {
+	reason := strings.ToLower(e.RemovedReason)
+	kind, _ := shortageIn(e.RemovedReason)
 	switch {
-	case TakenAway(reason):
+	case released(reason):
+		return ReleasedByDriver
+	// Spark also excuses an executor that its node evicted for the memory or the disk that it used.
+	case TakenAway(e.RemovedReason), e.Excused && !e.Blamed && kind == "":
 		return TakenByCluster
 	case strings.Contains(reason, "heartbeat"):
 		return NoHeartbeat
-	case Released(reason):
-		return ReleasedByDriver
 	case lists.AnyIn(reason, "code 137", "code is 137", "status: 137"):
 		return Killed
 	case lists.AnyIn(reason, "code 143", "code is 143", "status: 143"):
@@ -117,16 +121,21 @@ func lossOf(reason string) Loss {
 	return UnknownLoss
 }
 
+// YARN's exit statuses for a container that it aborted, preempted, or had its ResourceManager kill.
+var takenStatus = regexp.MustCompile(`(?i)exit ?(status|code):? -10[026]\b`)
+
 // TakenAway reports whether the reason for a container's end lies with the cluster, and not with its application.
 func TakenAway(reason string) bool {
-	return !Released(reason) && lists.AnyIn(strings.ToLower(reason),
-		"preempt", "decommission", "evict", "lost node", "*lost* node", "spot ", "worker lost",
-		"killed on shutdown", "killed by resourcemanager", "deleted by a user or the framework")
+	kind, _ := shortageIn(reason)
+	reason = strings.ToLower(reason)
+	return kind == "" && !released(reason) && (takenStatus.MatchString(reason) || lists.AnyIn(reason,
+		"preempt", "decommission", "evict", "lost node", "*lost* node", "spot ", "worker lost", "node shutdown",
+		"killed on shutdown", "killed by resourcemanager", "deleted by a user or the framework"))
 }
 
-// Released reports whether the reason for an executor's end is that its driver gave it back.
-func Released(reason string) bool {
-	return lists.AnyIn(strings.ToLower(reason), "killed by driver", "explicit termination", "spark scale down")
+// released reports whether a reason, in lower case, is that the driver gave its executor back.
+func released(reason string) bool {
+	return lists.AnyIn(reason, "killed by driver", "explicit termination", "spark scale down")
 }
 
 // incomplete ranks high only if the log stops amid work: some platforms never log an application's end.

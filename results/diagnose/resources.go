@@ -48,15 +48,18 @@ var (
 
 // shortage gives "" if nothing ran out.
 func (a *analysis) shortage(text string) (kind Kind, key string) {
+	// With memory off the heap, that is where sorts and joins ask for theirs.
+	if strings.Contains(text, "SparkOutOfMemoryError") && a.settings(nil).Bool(sparkconf.OffHeap) {
+		return OffHeapOOM, sparkconf.OffHeapSize
+	}
+	return shortageIn(text)
+}
+
+func shortageIn(text string) (kind Kind, key string) {
 	for _, s := range shortages {
-		if !lists.AnyIn(text, s.signs...) {
-			continue
+		if lists.AnyIn(text, s.signs...) {
+			return s.kind, s.key
 		}
-		// With memory off the heap, that is where sorts and joins ask for theirs.
-		if strings.Contains(text, "SparkOutOfMemoryError") && a.settings(nil).Bool(sparkconf.OffHeap) {
-			return OffHeapOOM, sparkconf.OffHeapSize
-		}
-		return s.kind, s.key
 	}
 	switch {
 	case pythonMemory.MatchString(text):

@@ -141,15 +141,18 @@ type Failure struct {
 	Text   string
 	Cause  string // the innermost exception, if there was one within it
 	Source string // the executor that was lost, or could not be fetched from
+	// Excused says of a lost executor that Spark does not hold the application to blame: `Exit Caused By App` is false.
+	Excused bool
 }
 
 // Executor is one JVM of the application.
 type Executor struct {
-	ID, Host       string
-	Cores          int
-	Added, Removed int64 // Added is 0 for a driver that is not also the executor
-	RemovedReason  string
-	Peak           JVM
+	ID, Host        string
+	Cores           int
+	Added, Removed  int64 // Added is 0 for a driver that is not also the executor
+	RemovedReason   string
+	Excused, Blamed bool // a task that was lost with it has Failure.Excused, or lacks it
+	Peak            JVM
 }
 
 // driverID is the driver's ID among the executors.

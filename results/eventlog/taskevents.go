@@ -290,6 +290,8 @@ func parseFailure(c *cursor) *Failure {
 			}
 		case "Executor ID":
 			f.Source = c.text()
+		case "Exit Caused By App":
+			f.Excused = !c.flag()
 		case "Block Manager Address":
 			f.Source = c.field("Executor ID")
 		default:
@@ -318,6 +320,9 @@ func (b *builder) addTask(e *taskEvent) {
 		executor = b.executor(unescape(e.executor), unescape(e.host))
 	}
 	e.task.Executor = executor
+	if f := e.task.Failure; f != nil && f.Reason == "ExecutorLostFailure" {
+		executor.Excused, executor.Blamed = executor.Excused || f.Excused, executor.Blamed || !f.Excused
+	}
 	executor.Peak = executor.Peak.highest(e.jvm)
 	n := len(stage.Tasks)
 	if n == cap(stage.Tasks) && n < stage.Planned {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"skewlab/experiments/spec"
 	"skewlab/results"
 	"skewlab/results/eventlog"
 	"skewlab/results/metric"
@@ -12,13 +13,19 @@ import (
 
 // AddCost adds what a trial's executors held while it ran, busy or not, which is what a cluster bills.
 func (e Ending) AddCost(metrics map[string]float64, span *eventlog.App, during Period) {
-	if e.watch == nil {
+	w := e.watch
+	if w == nil {
 		return
 	}
-	memory := float64(e.watch.manager.executorSize(span.Settings).MemoryMB)
 	metrics[metric.VcoreSeconds] = span.HeldCoreMS(during.From, during.To) / 1000
+	memory := w.manager.executorSize(span.Settings).MemoryMB
+	if w.spec.Manager() == spec.YARN && !w.login.AsRequested { // which rounds up
+		memory = w.grantedMB
+	}
 	for _, executor := range span.Executors {
-		metrics[metric.MemoryMBSeconds] += executor.HeldMS(during.From, during.To) / 1000 * memory
+		if memory > 0 {
+			metrics[metric.MemoryMBSeconds] += executor.HeldMS(during.From, during.To) / 1000 * float64(memory)
+		}
 	}
 }
 

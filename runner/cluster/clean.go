@@ -27,7 +27,7 @@ func Clean(
 		if err != nil {
 			return nil, err
 		}
-		c, err := connect(ctx, Login{progress, spark, where, where.Settings()}, "")
+		c, err := connect(ctx, Login{Progress: progress, Spark: spark, Spec: where, Settings: where.Settings()}, "")
 		if err != nil {
 			return nil, err
 		}

@@ -58,8 +58,10 @@ func (e Ending) ClusterFault() string {
 	w := e.watch
 	switch {
 	case w == nil:
-	case w.away || w.forgotten:
+	case w.away:
 		return "the cluster's manager was away"
+	case w.forgotten:
+		return "the application vanished from the cluster"
 	case w.own == nil:
 	case w.own.Final == "KILLED" && !strings.Contains(w.own.Diagnostics, "by skewlab"):
 		return "the application was killed from outside: " + format.FirstLine(w.own.Diagnostics)
@@ -74,8 +76,8 @@ func (e Ending) ClusterFault() string {
 func losses(span *eventlog.App, during Period) (killed *eventlog.Executor, taken string) {
 	for _, e := range span.Executors {
 		switch {
-		case e.Removed == 0 || e.Removed < during.From || e.Removed > during.To || diagnose.Released(e.RemovedReason):
-		case diagnose.TakenAway(e.RemovedReason):
+		case e.Removed == 0 || e.Removed < during.From || e.Removed > during.To || diagnose.LossOf(e) == diagnose.ReleasedByDriver:
+		case diagnose.LossOf(e) == diagnose.TakenByCluster:
 			taken = "the cluster took back an executor: " + format.FirstLine(e.RemovedReason)
 		default:
 			killed = e

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 
 	"skewlab/experiments/spec"
@@ -13,13 +14,16 @@ import (
 
 // local is this machine, where Spark needs no manager and nothing is staged.
 type local struct {
-	spec    *spec.Cluster
-	id      string
-	scratch string
+	spec     *spec.Cluster
+	id       string
+	scratch  string
+	standsIn bool // for a cluster
 }
 
 // Here is this machine with a cluster's settings and login, for a job that needs no executors and has no outputs.
-func Here(where *spec.Cluster) Place { return &local{spec: where.Here()} }
+func Here(where *spec.Cluster) Place {
+	return &local{spec: where.Here(), standsIn: where.Manager() != spec.ThisMachine}
+}
 
 func (l *local) Spec() *spec.Cluster                                 { return l.spec }
 func (l *local) SiteDefaults(spark *install.Spark) map[string]string { return spark.DefaultSettings() }
@@ -44,6 +48,9 @@ func (l *local) Configure(job Job, settings map[string]string) Paths {
 	fillIn(settings, map[string]string{
 		"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1",
 	})
+	if l.standsIn {
+		usePythonHere(job.Spark, settings)
+	}
 	if !job.IsApp { // its log is read while it is written, and Spark's other codecs hold the last events back
 		settings["spark.eventLog.compression.codec"] = "zstd"
 	}
@@ -54,7 +61,7 @@ func (l *local) Run(ctx context.Context, job Job, onStep func(int)) (Ending, err
 	if job.IsApp { // no queue comes before its clock starts
 		onStep(0)
 	}
-	exit := job.spawn(ctx, append(LoginEnv(l.spec), "SPARK_LOCAL_IP=127.0.0.1"), onStep)
+	exit := job.spawn(ctx, slices.Concat(job.Spark.Environ(), LoginEnv(l.spec), []string{"SPARK_LOCAL_IP=127.0.0.1"}), onStep)
 	return job.ending(ctx, exit), nil
 }
 

@@ -21,18 +21,20 @@ type Manager interface {
 	executorSize(settings map[string]string) node
 	// applications lists those that are not over, and where the manager keeps them, those with a tag or an id.
 	applications(ctx context.Context, tag string, ids []string) ([]application, error)
+	// checkOn follows each listing during a job. It notes what else there is to know, and says why the job must end.
+	checkOn(ctx context.Context, w *watch) error
 	// hasStarted reports whether a job has left the queue. Own is its application, or nil if none is listed.
 	hasStarted(own *application) bool
-	// conclude corrects what spark-submit's exit says of how a job ended.
-	conclude(ended *Ending, own *application)
+	// conclude corrects what spark-submit's exit says of how a job ended. An error says that it was not let in.
+	conclude(job Job, ended *Ending, own *application) error
 	// kill ends the applications with a tag.
 	kill(ctx context.Context, tag string) error
 }
 
 var managers = map[spec.Manager]func(*remote) Manager{
-	spec.YARN:       func(c *remote) Manager { return yarn{remote: c} },
+	spec.YARN:       func(c *remote) Manager { return yarn{remote: c, hiddenSince: map[string]int64{}} },
 	spec.Standalone: func(c *remote) Manager { return standalone{c} },
-	spec.Kubernetes: func(c *remote) Manager { return kubernetes{remote: c} },
+	spec.Kubernetes: func(c *remote) Manager { return &kubernetes{remote: c} },
 }
 
 // state is a cluster at one moment, as skewlab_site.py gives it.
@@ -63,4 +65,8 @@ type application struct {
 	Finished        int64    `json:"finished"`
 	VcoreSeconds    int64    `json:"vcore_seconds"`
 	MemoryMBSeconds int64    `json:"memory_mb_seconds"`
+	UsedMB          int64    `json:"used_mb"` // now
+
+	Elsewhere bool `json:"-"` // it is in another namespace
+	Lingers   bool `json:"-"` // something of it stays after its end, until it is killed
 }

@@ -10,7 +10,6 @@ import (
 
 	"skewlab/experiments/spec"
 	"skewlab/runner"
-	"skewlab/runner/cluster/site"
 	"skewlab/runner/spark/install"
 )
 
@@ -39,14 +38,6 @@ type Place interface {
 	// An error is skewlab's, not the job's.
 	Run(ctx context.Context, job Job, onStep func(index int)) (Ending, error)
 	Close(ctx context.Context)
-}
-
-// Login is how a place is reached.
-type Login struct {
-	runner.Progress
-	Spark    *install.Spark
-	Spec     *spec.Cluster
-	Settings map[string]string // those that give access, secrets too
 }
 
 // Open readies a place for the run with an id. It calls tryJob where only a job can show that a queue exists.
@@ -99,35 +90,6 @@ func ConfFlags(
 		}
 	}
 	return flags, secrets
-}
-
-const proxyUserVariable = "HADOOP_PROXY_USER"
-
-// LoginEnv names the proxy user to Hadoop itself. spark-submit's --proxy-user holds for its main thread
-// alone from Java 22 on, so a Python driver, which Spark serves from other threads, would act as the real user.
-func LoginEnv(where *spec.Cluster) []string {
-	if where.ProxyUser == "" {
-		return nil
-	}
-	return []string{proxyUserVariable + "=" + where.ProxyUser}
-}
-
-// OpenSite starts the client of the site's file systems and managers. On the way it proves that the site's own
-// spark-submit wrapper keeps the proxy user, and notes in l.Spark where the settings are behind that wrapper.
-func (l Login) OpenSite(ctx context.Context) (*site.Client, error) {
-	here := l.Spec.Here()
-	public, _ := ConfFlags(l.Spec, l.Settings, l.Settings)
-	client, err := site.Open(ctx, l.Spark, append(Flags(here, here.Master), public...), LoginEnv(l.Spec), l.Settings)
-	if err != nil {
-		return nil, err
-	}
-	if l.Spec.ProxyUser != "" && client.FullUser != l.Spec.ProxyUser {
-		client.Close()
-		return nil, l.Spec.Node.At("proxy_user").Errorf("Spark would act as %s, not as %s; %s must pass on the variable %s",
-			client.User, l.Spec.ProxyUser, l.Spark.Submit, proxyUserVariable)
-	}
-	l.Spark.Conf = client.ConfDir
-	return client, nil
 }
 
 // fillIn adds the defaults that settings do not replace.

@@ -54,12 +54,13 @@ func TestTheExitCodeCountsOnlyWhereItIsTheDrivers(t *testing.T) {
 		{"yarn", "client", "FAILED", nil, true},
 		{"spark://a:1", "client", "", exit, true},
 		{"k8s://a", "client", "", exit, true},
-		{"k8s://a", "cluster", "", exit, false},
+		{"k8s://a", "cluster", "SUCCEEDED", exit, false},
+		{"k8s://a", "cluster", "FAILED", nil, true},
 	} {
 		ended := Ending{Exit: c.exit}
 		on := newRemote(Login{Spec: &spec.Cluster{Master: c.master, DeployMode: c.mode}}, "id")
-		on.manager.conclude(&ended, &application{Final: c.final})
-		if (ended.Exit != nil) != c.failed {
+		err := on.manager.conclude(Job{}, &ended, &application{Final: c.final})
+		if err != nil || (ended.Exit != nil) != c.failed {
 			t.Errorf("%+v: %v", c, ended.Exit)
 		}
 	}

@@ -23,7 +23,7 @@ var stepLine = regexp.MustCompile(`^skewlab-step (\d+)\s*$`)
 
 // spawn runs spark-submit, and returns once no process of it is left.
 // Its error says how spark-submit ended; only the event log says what was done.
-func (j Job) spawn(ctx context.Context, placeEnv []string, onStep func(index int)) error {
+func (j Job) spawn(ctx context.Context, env []string, onStep func(index int)) error {
 	output, err := os.Create(filepath.Join(j.Dir, outputFile))
 	if err != nil {
 		return err
@@ -42,7 +42,7 @@ func (j Job) spawn(ctx context.Context, placeEnv []string, onStep func(index int
 	defer reader.Close()
 
 	cmd := install.Command(ctx, j.Spark.Submit, j.Args...)
-	cmd.Env = slices.Concat(j.Spark.Environ(), j.Env, placeEnv)
+	cmd.Env = slices.Concat(env, j.Env)
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = writer, output, []*os.File{group}
 	_ = syscall.Flock(int(group.Fd()), syscall.LOCK_EX) // if this fails, `resume` cannot find them
 	if err := errors.Join(cmd.Start(), writer.Close()); err != nil {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -72,8 +73,8 @@ func connect(ctx context.Context, login Login, id string) (c *remote, err error)
 
 // noAnswer explains why a manager could not be reached at all. It passes nil on.
 func (c *remote) noAnswer(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, site.ErrNoTicket) {
+		return err
 	}
 	return fmt.Errorf("the cluster at %s does not answer: %w", c.spec.Master, err)
 }
@@ -122,6 +123,7 @@ func (c *remote) Configure(job Job, settings map[string]string) Paths {
 	paths.Logs, paths.Warehouse = folder+stagedLog, folder+"/warehouse"
 	paths.GCLogs = c.logGC(job, settings)
 	if !c.spec.DriverIsRemote() {
+		usePythonHere(job.Spark, settings)
 		return paths
 	}
 	// The driver's files have one path for the whole run, so that it is no difference between arms.
@@ -158,7 +160,7 @@ func (c *remote) retry(ctx context.Context, try func() error) error {
 	deadline := time.Now().Add(patience)
 	for attempt := 0; ; attempt++ {
 		err := try()
-		if err == nil || ctx.Err() != nil || site.Gone(err) || time.Now().After(deadline) {
+		if err == nil || ctx.Err() != nil || site.Gone(err) || errors.Is(err, site.ErrNoTicket) || time.Now().After(deadline) {
 			return err
 		}
 		if attempt == 0 {

@@ -15,6 +15,7 @@ import (
 
 	"skewlab/internal/format"
 	"skewlab/internal/sparkconf"
+	"skewlab/runner/cluster/site"
 	"skewlab/runner/spark/driver"
 )
 
@@ -45,7 +46,7 @@ func (c *remote) findRoot(ctx context.Context) (string, error) {
 }
 
 func (c *remote) badStaging(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || errors.Is(err, site.ErrNoTicket) {
 		return err
 	}
 	return c.spec.Node.At("staging").Errorf(

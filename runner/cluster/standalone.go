@@ -97,8 +97,9 @@ func (s standalone) applications(ctx context.Context, _ string, _ []string) ([]a
 	return now.Applications, err
 }
 
-func (s standalone) hasStarted(*application) bool   { return true }
-func (s standalone) conclude(*Ending, *application) {}
+func (s standalone) hasStarted(*application) bool              { return true }
+func (s standalone) checkOn(context.Context, *watch) error     { return nil }
+func (s standalone) conclude(Job, *Ending, *application) error { return nil }
 
 // kill only waits for the master to answer, since an application ends with its driver.
 func (s standalone) kill(ctx context.Context, _ string) error {

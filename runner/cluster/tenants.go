@@ -31,7 +31,7 @@ func (c *remote) tenant(app application) runner.Tenant {
 			ownQueue = "default"
 		}
 	}
-	return runner.Tenant{Name: name, SameQueue: sameQueue(app.Queue, ownQueue)}
+	return runner.Tenant{Name: name, SameQueue: sameQueue(app.Queue, ownQueue) && !app.Elsewhere}
 }
 
 // othersThan lists by id the applications that were seen beside the job's own. A standalone master lists that too.

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,10 +24,11 @@ type watch struct {
 	onStep func(int)
 	step   int // the last that began
 
-	own       *application // nil until the manager lists it with the job's tag, which only YARN does
+	own       *application // nil until the manager lists it with the job's tag
 	others    map[string]application
 	away      bool  // the manager did not answer at some time
 	forgotten bool  // it no longer lists own
+	grantedMB int64 // to an executor, once YARN has said so
 	refusal   error // why the job must end at once
 }
 
@@ -59,16 +61,18 @@ func (c *remote) runStaged(ctx context.Context, job Job, onStep func(int)) (Endi
 	w := &watch{remote: c, job: job, onStep: onStep, step: -1, others: map[string]application{}}
 	ended := job.ending(ctx, w.follow(ctx))
 	ended.watch = w
-	if w.own == nil || !w.own.Over {
+	if w.own == nil || !w.own.Over || w.own.Lingers {
 		if err := c.manager.kill(after, c.jobTag(job)); err != nil {
 			return ended, fmt.Errorf("the application tagged %s may still be running; `skewlab resume` kills it: %w",
 				c.jobTag(job), err)
 		}
+		forgotten := w.forgotten // a pod that skewlab has deleted is not
 		w.poll(after)
+		w.forgotten = forgotten
 	}
-	c.manager.conclude(&ended, w.own)
+	refusal := cmp.Or(w.refusal, c.manager.conclude(job, &ended, w.own))
 	c.fetchGCLogs(after, job)
-	return ended, errors.Join(w.refusal, c.fetchLog(after, job))
+	return ended, cmp.Or(refusal, c.fetchLog(after, job))
 }
 
 // follow polls until spark-submit and the application are both over, or ctx ends. It returns spark-submit's error.
@@ -76,7 +80,7 @@ func (w *watch) follow(parent context.Context) (exit error) {
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
 	exited := make(chan error, 1)
-	go func() { exited <- w.job.spawn(ctx, LoginEnv(w.spec), w.onStep) }()
+	go func() { exited <- w.job.spawn(ctx, w.environ(w.job), w.onStep) }()
 	for running, pause := true, runner.PollEvery; running; {
 		select {
 		case exit = <-exited:
@@ -91,7 +95,7 @@ func (w *watch) follow(parent context.Context) (exit error) {
 		pause = max(runner.PollEvery, 4*time.Since(began)) // a crowded cluster is slow to list
 	}
 	deadline := time.Now().Add(windDown)
-	for ctx.Err() == nil && w.own != nil && !w.own.Over && !w.forgotten {
+	for ctx.Err() == nil && w.refusal == nil && w.own != nil && !w.own.Over && !w.forgotten {
 		// In cluster mode spark-submit only looks on, and can give up long before the application ends.
 		if !w.spec.DriverIsRemote() && !time.Now().Before(deadline) {
 			break
@@ -114,6 +118,10 @@ func (w *watch) poll(ctx context.Context) {
 	if site.Gone(err) {
 		w.refusal = errors.New("the JVM through which skewlab watches the cluster has ended; `skewlab resume` goes on")
 	}
+	if errors.Is(err, site.ErrNoTicket) {
+		w.refusal = err
+		return
+	}
 	if err != nil {
 		if !w.away && ctx.Err() == nil {
 			fmt.Fprintf(w.Log, "The cluster does not answer; the launch goes on: %s\n", format.FirstLine(err.Error()))
@@ -134,11 +142,7 @@ func (w *watch) poll(ctx context.Context) {
 			w.others[app.ID] = app
 		}
 	}
-	if w.own != nil && w.own.Launched > 0 {
-		if err := w.checkPlacement(w.own); err != nil {
-			w.refusal = err
-		}
-	}
+	w.refusal = cmp.Or(w.refusal, w.manager.checkOn(ctx, w))
 	w.followSteps(ctx)
 }
 

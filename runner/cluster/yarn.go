@@ -5,20 +5,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"skewlab/internal/format"
 	"skewlab/internal/sparkconf"
 	"skewlab/internal/spelling"
+	"skewlab/runner"
 	"skewlab/runner/cluster/site"
 )
 
-// yarn is the one manager that has queues, and that says how an application ended.
+// yarn is the one manager that has queues.
 type yarn struct {
 	*remote
 	containers
+	hiddenSince map[string]int64 // by queue, when applications were first found in it that YARN does not list
 }
 
 func (y yarn) readLayout(ctx context.Context) (state, error) {
@@ -46,9 +50,64 @@ func (y yarn) checkFits(who string, settings map[string]string) error {
 	return y.checkNodes("driver", who, node{driver.ContainerMB, driver.Cores})
 }
 
+// applications adds one for each queue that holds more than those listed: YARN may hide other users' applications.
 func (y yarn) applications(ctx context.Context, tag string, ids []string) ([]application, error) {
-	params := site.Params{"tag": tag, "also": append([]string{}, ids...)}
-	return site.Ask[[]application](ctx, y.site, "yarn_applications", params)
+	before, err := y.list(ctx, tag, ids)
+	if err != nil {
+		return nil, err
+	}
+	used, err := site.Ask[map[string]int64](ctx, y.site, "yarn_used", site.Params{})
+	apps, crowded := before, unexplained(used, before)
+	if len(crowded) > 0 { // or a container came between the two answers
+		apps, err = y.list(ctx, tag, ids)
+		crowded = unexplained(crowded, apps)
+	}
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(y.hiddenSince, func(queue string, _ int64) bool { return crowded[queue] == 0 })
+	for queue := range crowded {
+		since := cmp.Or(y.hiddenSince[queue], time.Now().UnixMilli())
+		y.hiddenSince[queue] = since
+		apps = append(apps, application{
+			ID: "a hidden application, found at " + time.UnixMilli(since).Format(time.StampMilli) + ",", Queue: queue,
+			Launched: since - runner.PollEvery.Milliseconds(),
+		})
+	}
+	return apps, nil
+}
+
+// unexplained keeps the queues that use more MiB than their applications do.
+func unexplained(used map[string]int64, apps []application) map[string]int64 {
+	left := maps.Clone(used)
+	maps.DeleteFunc(left, func(queue string, mb int64) bool {
+		for _, app := range apps {
+			if !sameQueue(app.Queue, queue) || app.Over && time.Since(time.UnixMilli(app.Finished)) > windDown {
+				continue
+			}
+			if app.Over || app.UsedMB < 0 { // its containers may be on their way out, or YARN keeps its use a secret
+				return true
+			}
+			mb -= app.UsedMB
+		}
+		return mb <= 0
+	})
+	return left
+}
+
+func (y yarn) list(ctx context.Context, tag string, ids []string) ([]application, error) {
+	also := slices.DeleteFunc(append([]string{}, ids...), func(id string) bool { return !strings.HasPrefix(id, "application_") })
+	return site.Ask[[]application](ctx, y.site, "yarn_applications", site.Params{"tag": tag, "also": also})
+}
+
+func (y yarn) checkOn(ctx context.Context, w *watch) error {
+	if !y.hasStarted(w.own) {
+		return nil
+	}
+	if w.grantedMB == 0 && !w.own.Over { // after an error the next turn may do better
+		w.grantedMB, _ = site.Ask[int64](ctx, y.site, "yarn_granted", site.Params{"name": w.own.ID})
+	}
+	return y.checkPlacement(w.own)
 }
 
 func (y yarn) hasStarted(own *application) bool { return own != nil && own.Launched > 0 }
@@ -57,16 +116,16 @@ var overLimit = regexp.MustCompile(`beyond (the 'PHYSICAL' |physical )memory lim
 
 // conclude goes by the application's final state. spark-submit's exit code counts
 // only in client mode, where it is the driver's own, and only as a sign of failure.
-func (y yarn) conclude(ended *Ending, own *application) {
+func (y yarn) conclude(_ Job, ended *Ending, own *application) error {
 	if own == nil {
-		return
+		return nil
 	}
 	clusterMode := y.spec.DriverIsRemote()
 	if clusterMode {
 		ended.Exit = nil
 	}
 	if own.Final == "SUCCEEDED" || !clusterMode && own.Final != "FAILED" {
-		return
+		return nil
 	}
 	ended.Exit = fmt.Errorf("%s ended as %s", own.ID, own.Final)
 	ended.Cause = fmt.Sprintf("%v: %s (more: yarn logs -applicationId %s)",
@@ -75,11 +134,12 @@ func (y yarn) conclude(ended *Ending, own *application) {
 		ended.Cause = "YARN killed the driver's container for using more memory than it allows. " +
 			"Raise spark.driver.memoryOverhead."
 	}
+	return nil
 }
 
 func (y yarn) kill(ctx context.Context, tag string) error {
 	return y.retry(ctx, func() error {
-		apps, err := y.applications(ctx, "", nil)
+		apps, err := y.list(ctx, "", nil)
 		for _, app := range apps {
 			if slices.Contains(app.Tags, tag) {
 				fmt.Fprintf(y.Log, "Killing %s\n", app.ID)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -128,33 +129,26 @@ func appFailure(app *eventlog.App, ended cluster.Ending) string {
 	return ""
 }
 
-var siteJars = regexp.MustCompile(`(?m)^\s*spark\.jars[ \t=:]+(\S+)`)
-
-// addCodeOf lets a launch of the driver load the classes that an application would.
-// As with spark-submit's flags, the application's lists take the place of the settings'.
-func (s *submission) addCodeOf(w *spec.Workload) {
-	if !w.IsApp() {
-		return
-	}
-	if len(w.Packages) > 0 {
-		s.settings["spark.jars.packages"] = strings.Join(w.Packages, ",")
-	}
+// addCodeOf lets a launch of the driver load the workload's jars and packages, beside those of its settings.
+// With withProgram, it gets an application's own jar too.
+func (s *submission) addCodeOf(w *spec.Workload, withProgram bool) {
 	var jars []string
 	for _, jar := range w.Jars {
 		jars = append(jars, install.FileURI(jar.Text))
 	}
-	listed := s.settings[sparkconf.Jars]
-	if match := siteJars.FindSubmatch(s.spark.Defaults()); match != nil {
-		listed = cmp.Or(listed, string(match[1]))
-	}
-	if len(jars) == 0 && listed != "" {
-		jars = []string{listed}
-	}
-	if filepath.Ext(w.File.Text) == ".jar" {
+	if withProgram && w.IsApp() && filepath.Ext(w.File.Text) == ".jar" {
 		jars = append(jars, install.FileURI(w.File.Text))
 	}
-	if len(jars) > 0 {
-		s.settings[sparkconf.Jars] = strings.Join(jars, ",")
+	s.settings = maps.Clone(s.settings)
+	for key, more := range map[string][]string{sparkconf.Jars: jars, "spark.jars.packages": w.Packages} {
+		if len(more) == 0 {
+			continue
+		}
+		listed := s.settings[key]
+		if s.spark != nil { // a preview has none
+			listed = cmp.Or(listed, s.spark.DefaultSettings()[key])
+		}
+		s.settings[key] = strings.TrimPrefix(listed+","+strings.Join(more, ","), ",")
 	}
 }
 

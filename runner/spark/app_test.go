@@ -19,11 +19,11 @@ func TestSparkIsAskedWithTheApplicationsCode(t *testing.T) {
 	}
 	app := install.FileURI("/app.jar")
 	for want, jars := range map[string][]*input.Node{
-		"/site.jar," + app: nil, install.FileURI("/lib.jar") + "," + app: {{Text: "/lib.jar"}},
+		"/site.jar," + app: nil, "/site.jar," + install.FileURI("/lib.jar") + "," + app: {{Text: "/lib.jar"}},
 	} {
 		sub := submission{spark: &install.Spark{Conf: conf}, settings: map[string]string{}}
 		sub.addCodeOf(&spec.Workload{Kind: "app", File: &input.Node{Text: "/app.jar"}, Jars: jars,
-			Packages: []string{"a:b:1"}})
+			Packages: []string{"a:b:1"}}, true)
 		if sub.settings["spark.jars"] != want || sub.settings["spark.jars.packages"] != "a:b:1" {
 			t.Errorf("got %v, want the jars %s", sub.settings, want)
 		}

@@ -75,7 +75,7 @@ func (x *execution) checkApp(ctx context.Context) error {
 		}
 	}
 	step := stepRequest{script: newScript(map[string]string{}), Check: check, Output: places.Output}
-	ends, ended, err := x.question(x.plan.Arms[index], true).askSteps(ctx, step)
+	ends, ended, err := x.question(x.plan.Arms[index], true, false).askSteps(ctx, step)
 	err = cmp.Or(err, ends[0].failure())
 	if err == nil {
 		x.launch.Checks = append(x.launch.Checks, results.Check{Arm: index, Checksum: ends[0].Checksum})

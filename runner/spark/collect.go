@@ -36,6 +36,7 @@ type stepEnd struct {
 	Error    string             `json:"error"`
 	Timeout  bool               `json:"timeout"`
 	Stalled  bool               `json:"stalled"`
+	Moved    []string           `json:"moved"` // watched tables that have changed
 	Checksum checksum.Checksum  `json:"checksum"`
 	GCBefore []collector        `json:"gc_before"`
 	GCAfter  []collector        `json:"gc_after"`
@@ -95,6 +96,9 @@ func (x *execution) collect(app *eventlog.App, ended cluster.Ending, waiting boo
 	for i := from; i < x.collected; i++ {
 		step := launch.Steps[i]
 		trial, end, span := x.newTrial(step), ends[i], app.Group(results.StepGroup(i))
+		if end != nil {
+			x.moved = append(x.moved, end.Moved...)
+		}
 		// Spark died in this step, or before any, which every arm of the launch is charged with.
 		died := end == nil && (i == last || last < 0)
 		idle, stalled := stalledFor(span, time.UnixMilli(periods[i].From))

@@ -55,7 +55,7 @@ func (e *Engine) DifferingRows(
 		return nil, nil
 	}
 	e.Status("looking for the rows that differ")
-	ends, _, err := e.question(e.plan.Arms[wrong[0]].Base, true).askSteps(ctx, steps...)
+	ends, _, err := e.question(e.plan.Arms[wrong[0]].Base, true, false).askSteps(ctx, steps...)
 	rows = map[int]string{}
 	for n, i := range wrong {
 		end := ends[2*n+1]
@@ -73,7 +73,7 @@ func (e *Engine) rowSteps(
 	run *results.Run, launch *results.Launch, index int, d *checksum.Difference, first int,
 ) (steps []stepRequest) {
 	for n, side := range []int{e.plan.Arms[index].Base.ID, index} {
-		step := newStep(e.plan.Arms[side], e.places(side, launch.Number, first+n), run.Measure.TimeoutMS)
+		step := e.newStep(e.plan.Arms[side], e.places(side, launch.Number, first+n), run.Measure.TimeoutMS)
 		if e.plan.Experiment.Workload.IsApp() {
 			if e.checked[side] == "" {
 				return nil

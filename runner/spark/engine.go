@@ -79,7 +79,7 @@ func (e *Engine) Prepare(
 	if e.cacheLock, err = cache.Use(ctx); err != nil {
 		return setup, err
 	}
-	if err := e.openPlace(ctx, id); err != nil {
+	if err := e.openPlace(ctx, id, resumed); err != nil {
 		return setup, err
 	}
 	// The site's defaults can say what else is secret.
@@ -87,7 +87,7 @@ func (e *Engine) Prepare(
 	if e.plan, err = experiments.NewPlan(experiment, nil); err != nil {
 		return setup, err
 	}
-	facts, err := e.facts(ctx, &e.standby, e.Status)
+	facts, err := e.facts(ctx, &e.standby, cmp.Or(resumed, &results.Run{}).Snapshots, e.Status)
 	if err != nil {
 		return setup, err
 	}
@@ -133,7 +133,7 @@ func wanted(plan *experiments.Plan, home string, resumed *results.Run) install.W
 }
 
 // openPlace takes up the plan's cluster or this machine, and refuses arms that could never run there.
-func (e *Engine) openPlace(ctx context.Context, id string) (err error) {
+func (e *Engine) openPlace(ctx context.Context, id string, resumed *results.Run) (err error) {
 	where := &e.plan.Experiment.Cluster
 	isWrapper := e.mainSpark().Home == ""
 	if isWrapper && where.Manager() == spec.ThisMachine && (e.plan.HasSecretSettings() || where.ProxyUser != "") {
@@ -144,7 +144,9 @@ func (e *Engine) openPlace(ctx context.Context, id string) (err error) {
 		}
 		client.Close()
 	}
-	if e.place, err = e.question(e.plan.Arms[0], true).open(ctx, where, id, e.Progress); err != nil {
+	sub := e.question(e.plan.Arms[0], true, false)
+	sub.asRequested = resumed != nil && !resumed.CountsGranted
+	if e.place, err = sub.open(ctx, where, id, e.Progress); err != nil {
 		return err
 	}
 	for _, arm := range e.plan.Arms {

@@ -14,6 +14,7 @@ import (
 
 	"skewlab/experiments"
 	"skewlab/experiments/guard"
+	"skewlab/results"
 	"skewlab/results/eventlog"
 	"skewlab/runner/cache"
 	"skewlab/runner/cluster"
@@ -32,7 +33,7 @@ type submitter struct {
 func (s submitter) mainSpark() *install.Spark { return s.sparks[s.plan.Arms[0].Spark] }
 
 // facts answers the plan's questions. Where that is safe, the driver that it asks then stands by.
-func (s submitter) facts(ctx context.Context, standby *standby, status func(string)) (*experiments.Facts, error) {
+func (s submitter) facts(ctx context.Context, standby *standby, held []results.Snapshot, status func(string)) (*experiments.Facts, error) {
 	plan, questions := s.plan, s.plan.Questions()
 	classes, err := withoutDeclared(questions.Classes, plan.Experiment.Workload.File)
 	if err != nil {
@@ -40,14 +41,14 @@ func (s submitter) facts(ctx context.Context, standby *standby, status func(stri
 	}
 	ofEach := factsRequest{Settings: questions.Settings, Classes: classes, Sources: questions.Sources}
 	question := func(arm *experiments.Arm, reads bool) submission {
-		sub := s.question(arm, reads)
-		if len(ofEach.Classes)+len(ofEach.Sources) > 0 {
-			sub.addCodeOf(&plan.Experiment.Workload)
-		}
-		return sub
+		return s.question(arm, reads, len(ofEach.Classes)+len(ofEach.Sources) > 0)
 	}
 	asked := new(ofEach)
 	asked.Scripts, asked.Tables = map[string]script{}, map[string]tableRequest{}
+	asked.Held = map[string]string{}
+	for _, snapshot := range held {
+		asked.Held[snapshot.ID] = snapshot.Version
+	}
 	for _, t := range questions.Tables {
 		asked.Tables[t.Name] = tableRequest{table: sourceTable(t.Source), Keys: t.Keys, Most: t.Most}
 	}
@@ -75,11 +76,12 @@ func (s submitter) facts(ctx context.Context, standby *standby, status func(stri
 }
 
 // question is a submission that can reach what an arm can, and measures nothing.
-// Only one that reads data needs the cluster.
-func (s submitter) question(arm *experiments.Arm, reads bool) submission {
+// Only one that reads data needs the cluster, and one that looks for classes an application's jar.
+func (s submitter) question(arm *experiments.Arm, reads, withProgram bool) submission {
 	sub := submission{
 		spark: s.sparks[arm.Spark], place: s.place, settings: s.plan.Access(arm), catalog: catalogFor(s.plan, s.mainSpark()),
 	}
+	sub.addCodeOf(&s.plan.Experiment.Workload, withProgram)
 	if !reads {
 		sub.place = cluster.Here(&s.plan.Experiment.Cluster)
 	}

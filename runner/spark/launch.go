@@ -12,11 +12,13 @@ import (
 
 	"skewlab/experiments"
 	"skewlab/experiments/spec"
+	"skewlab/internal/input"
 	"skewlab/results"
 	"skewlab/results/eventlog"
 	"skewlab/results/nodes"
 	"skewlab/runner"
 	"skewlab/runner/cluster"
+	"skewlab/runner/cluster/site"
 	"skewlab/runner/machine"
 )
 
@@ -32,6 +34,7 @@ type execution struct {
 
 	collected int          // the steps that have been read from the log
 	failed    map[int]bool // by arm
+	moved     []string     // watched tables that have changed
 
 	started   time.Time
 	beganStep atomic.Bool // by the driver's output, since a JVM that is killed may not have flushed its log
@@ -52,6 +55,14 @@ func (e *Engine) Launch(
 	}
 	if err := execute(ctx); err != nil {
 		return runner.Outcome{}, err
+	}
+	if slices.ContainsFunc(x.outcome.Trials, func(t results.Trial) bool { return site.LacksTicket(t.Reason) }) {
+		return runner.Outcome{}, site.ErrNoTicket
+	}
+	if len(x.moved) > 0 {
+		return runner.Outcome{}, input.Errorf("%s changed during the run, and skewlab cannot hold it at one snapshot, "+
+			"as when it is read through a view of the catalog. Name the table itself in the SQL, and start a new run",
+			e.plan.Hide(x.moved[0]))
 	}
 	x.outcome.Competitor, launch.Machine = x.judge.Competitor, x.loads.Counted()
 	return x.outcome, nil
@@ -98,10 +109,14 @@ func (x *execution) submission() submission {
 
 // launchOf is a submission with an arm's Spark and start-up settings.
 func (s submitter) launchOf(arm *experiments.Arm, dir string) submission {
-	return submission{
+	sub := submission{
 		spark: s.sparks[arm.Spark], place: s.place, name: appName(s.plan),
 		dir: dir, settings: arm.AtStart, catalog: catalogFor(s.plan, s.mainSpark()),
 	}
+	if w := &s.plan.Experiment.Workload; !w.IsApp() { // which has flags for that
+		sub.addCodeOf(w, false)
+	}
+	return sub
 }
 
 // sharesClasses reports whether launches can start from an archive of Spark's classes.

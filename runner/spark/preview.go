@@ -99,6 +99,8 @@ func submitLine(plan *experiments.Plan, arm *experiments.Arm) string {
 	}
 	if w := &plan.Experiment.Workload; w.IsApp() {
 		sub = sub.withApp(w, arm.Program, arm.Args, spec.OutputReference, false)
+	} else {
+		sub.addCodeOf(w, false)
 	}
 	args := sub.commandLine("N").job.Args
 	for i, arg := range args {

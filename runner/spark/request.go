@@ -1,12 +1,17 @@
 package spark
 
 import (
+	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"skewlab/experiments"
+	"skewlab/experiments/guard"
 	"skewlab/experiments/spec"
+	"skewlab/internal/format"
+	"skewlab/internal/sqltext"
 	"skewlab/results"
 	"skewlab/runner"
 	"skewlab/runner/cluster"
@@ -37,6 +42,15 @@ type stepRequest struct {
 	Output      string         `json:"output,omitempty"` // removed after the step
 	OwnsTables  bool           `json:"owns_tables,omitempty"`
 	Cleanup     []string       `json:"cleanup,omitempty"`
+	Copies      []copyRequest  `json:"copies,omitempty"`
+	Watched     []guard.Lake   `json:"watched,omitempty"`
+}
+
+// copyRequest asks for a table's copy in a folder, whose rows are then the result of that name.
+type copyRequest struct {
+	guard.Lake
+	Folder string `json:"folder"`
+	Result string `json:"result"`
 }
 
 type factsRequest struct {
@@ -45,6 +59,7 @@ type factsRequest struct {
 	Settings map[string][]string     `json:"settings,omitempty"`
 	Tables   map[string]tableRequest `json:"tables,omitempty"`
 	Scripts  map[string]script       `json:"scripts,omitempty"`
+	Held     map[string]string       `json:"held,omitempty"` // by a table's id, the version that a resumed run reads
 }
 
 type tableRequest struct {
@@ -61,11 +76,12 @@ type script struct {
 }
 
 type table struct {
-	View    string   `json:"view"`
-	Format  string   `json:"format,omitempty"`
-	Path    string   `json:"path,omitempty"`
-	Columns []string `json:"columns,omitempty"` // of an empty stand-in
-	Create  []string `json:"create,omitempty"`  // statements that put a generated table in the catalog
+	View    string      `json:"view"`
+	Format  string      `json:"format,omitempty"`
+	Path    string      `json:"path,omitempty"`
+	Columns []string    `json:"columns,omitempty"` // of an empty stand-in
+	Create  []string    `json:"create,omitempty"`  // statements that put a generated table in the catalog
+	Held    *guard.Lake `json:"held,omitempty"`
 }
 
 type statement struct {
@@ -76,6 +92,12 @@ type statement struct {
 	// Redirect is the folder that takes a write's rows, and View the name by which later statements find them.
 	Redirect string `json:"redirect,omitempty"`
 	View     string `json:"view,omitempty"`
+	// These are guard.Statement's.
+	ChangesCopy bool              `json:"changes_copy,omitempty"`
+	Versions    map[string]string `json:"versions,omitempty"`
+	Copies      map[string]int    `json:"copies,omitempty"`
+	// Source is a MERGE's as a query, at the same offsets.
+	Source string `json:"source,omitempty"`
 }
 
 // Spark reads a path as a pattern.
@@ -114,11 +136,12 @@ func scriptOf(arm *experiments.Arm, places experiments.Places) script {
 		default:
 			source = table{Format: "parquet", Path: globEscapes.Replace(places.Location(t))}
 		}
-		source.View = t.View()
+		source.View, source.Held = t.View(), t.Held
 		s.Tables = append(s.Tables, source)
 	}
 	for _, st := range arm.Statements {
 		next := statement{SQL: places.Fill(st.SQL, arm), Query: st.Query, Writes: st.Writes, Untimed: st.Untimed}
+		next.ChangesCopy, next.Versions, next.Copies, next.Source = st.ChangesCopy, st.Versions, st.Copies, sqltext.MergeSource(next.SQL)
 		if to := st.Redirect; to != nil {
 			next.Redirect, next.View = places.Output+"/"+to.Folder, to.View
 		}
@@ -130,8 +153,14 @@ func scriptOf(arm *experiments.Arm, places experiments.Places) script {
 // mostPlanning is how long a step may take to start its first job, unless `timeout` says otherwise.
 const mostPlanning = 10 * time.Minute
 
-func newStep(arm *experiments.Arm, places experiments.Places, timeoutMS int64) stepRequest {
+func (e *Engine) newStep(arm *experiments.Arm, places experiments.Places, timeoutMS int64) stepRequest {
+	var copies []copyRequest
+	for i, lake := range e.plan.Copies { // the underscore keeps them from being read as plain files
+		result := fmt.Sprintf("%s/copy-%d-%.40s", spec.OutputReference, i+1, format.FileName(path.Base(lake.Table)))
+		copies = append(copies, copyRequest{lake, fmt.Sprintf("%s/_copies/%d", places.Output, i+1), result})
+	}
 	return stepRequest{
+		Copies: copies, Watched: arm.Watched,
 		script: scriptOf(arm, places), Description: arm.Label(), TimeoutMS: timeoutMS,
 		StallMS: mostPlanning.Milliseconds(), Output: places.Output, Cleanup: arm.Cleanup, OwnsTables: arm.OwnsTables,
 	}
@@ -146,7 +175,7 @@ func (x *execution) request() request {
 	asked, checks := request{Steered: x.launch.Course != nil}, x.checks()
 	for i := x.collected; i < len(x.launch.Steps); i++ {
 		planned := x.launch.Steps[i]
-		step := newStep(x.plan.Arms[planned.Arm], x.stepPlaces(i), x.folder.Run.Measure.TimeoutMS)
+		step := x.newStep(x.plan.Arms[planned.Arm], x.stepPlaces(i), x.folder.Run.Measure.TimeoutMS)
 		step.Arm, step.Group, step.Check = planned.Arm, results.StepGroup(i), checks[i]
 		step.Description += ": " + string(planned.Kind)
 		if step.Check != nil {

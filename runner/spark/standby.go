@@ -32,7 +32,7 @@ type standby struct {
 // and can leave nothing in a catalog.
 func (s submitter) canStandBy(question submission) bool {
 	return s.sharesClasses() && question.spark.Home != "" && (question.catalog == scratchCatalog || question.catalog == ownCatalog) &&
-		maps.Equal(question.settings, s.plan.Arms[0].AtStart)
+		maps.Equal(question.settings, s.launchOf(s.plan.Arms[0], "").settings)
 }
 
 // start is runUnrecorded, but returns once the driver has answered. There is no run folder yet, so it starts in the cache.

@@ -14,30 +14,32 @@ import (
 	"skewlab/runner"
 	"skewlab/runner/cache"
 	"skewlab/runner/cluster"
+	"skewlab/runner/cluster/site"
 	"skewlab/runner/spark/driver"
 	"skewlab/runner/spark/install"
 )
 
 // submission is one spark-submit.
 type submission struct {
-	spark    *install.Spark
-	place    cluster.Place
-	name     string
-	dir      string // absolute; holds its request, output and event log
-	settings map[string]string
-	env      []string
-	catalog  catalog
-	program  []string // an application with its flags and arguments; nil for the driver
-	measures bool     // it is a launch of a run
-	private  bool     // its log will hold values from the user's tables
-	standby  *standby // keeps the driver after it has been asked; nil lets it end
+	spark       *install.Spark
+	place       cluster.Place
+	name        string
+	dir         string // absolute; holds its request, output and event log
+	settings    map[string]string
+	env         []string
+	catalog     catalog
+	program     []string // an application with its flags and arguments; nil for the driver
+	measures    bool     // it is a launch of a run
+	private     bool     // its log will hold values from the user's tables
+	asRequested bool     // see cluster.Login
+	standby     *standby // keeps the driver after it has been asked; nil lets it end
 }
 
 // open readies a place with the submission's Spark and settings.
 func (s submission) open(
 	ctx context.Context, where *spec.Cluster, id string, progress runner.Progress,
 ) (cluster.Place, error) {
-	login := cluster.Login{Progress: progress, Spark: s.spark, Spec: where, Settings: s.settings}
+	login := cluster.Login{Progress: progress, Spark: s.spark, Spec: where, Settings: s.settings, AsRequested: s.asRequested}
 	return cluster.Open(ctx, login, id, func(place cluster.Place) error {
 		s.place = place
 		_, _, err := s.tinyJob(ctx)
@@ -117,7 +119,11 @@ func (s submission) ask(ctx context.Context, asked request) (app *eventlog.App, 
 		s.env = s.spark.SharedClasses()
 		app, ended, err = s.runUnrecorded(ctx, asked)
 	}
-	if err == nil && len(labels(app, "facts")) == 0 {
+	switch {
+	case err != nil || len(labels(app, "facts")) > 0:
+	case site.LacksTicket(ended.Cause):
+		err = site.ErrNoTicket
+	default:
 		err = fmt.Errorf("the Spark at %s does not run on %s: %s", s.spark.Submit, s.place.Spec().Master, ended.Cause)
 	}
 	return app, ended, err

@@ -24,7 +24,7 @@ type surveyRequest struct {
 const counting = "counting the keys of the joins and aggregates"
 
 func (e *Engine) surveyStep(arm *experiments.Arm, index int, survey *surveyRequest) stepRequest {
-	step := newStep(arm, e.places(arm.ID, 0, index), 0)
+	step := e.newStep(arm, e.places(arm.ID, 0, index), 0)
 	step.Arm, step.Group, step.Survey = index, results.StepGroup(index), survey
 	return step
 }

@@ -15,13 +15,22 @@ hadoop_java() {
   "${command[@]}"
 }
 
+# node_manager NODE FLAG... makes the command of one. Only `with` has nodes apart from this machine.
+node_manager() {
+  java_command org.apache.hadoop.yarn.server.nodemanager.NodeManager "${@:2}"
+  [ -z "${on_node:-}" ] || command=("$on_node" "$1" "${command[@]}")
+}
+
 start() {
   local command
   case $1 in
     namenode) java_command org.apache.hadoop.hdfs.server.namenode.NameNode ;;
     datanode) java_command org.apache.hadoop.hdfs.server.datanode.DataNode ;;
     resourcemanager) java_command org.apache.hadoop.yarn.server.resourcemanager.ResourceManager ;;
-    nodemanager) java_command org.apache.hadoop.yarn.server.nodemanager.NodeManager ;;
+    nodemanager) node_manager node1 ;;
+    nodemanager2) node_manager node2 -Dyarn.nodemanager.{hostname=node2,address=node2:0,localizer.address=node2:0,webapp.address=node2:0} \
+      "-Dhadoop.tmp.dir=$dir/data/hadoop2" ;;
+    kdc) command=(krb5kdc -n) ;;
     master) command=("$SPARK_HOME/bin/spark-class" org.apache.spark.deploy.master.Master
       --host 127.0.0.1 --port $((port + 20)) --webui-port $((port + 21))) ;;
     worker) command=("$SPARK_HOME/bin/spark-class" org.apache.spark.deploy.worker.Worker --host 127.0.0.1 --port $((port + 22))
@@ -51,7 +60,8 @@ await() {
     namenode) ready="RPC up at" ;;
     datanode) ready="Successfully sent block report" ;;
     resourcemanager) ready="Transitioned to active state" ;;
-    nodemanager) ready="Registered with ResourceManager" ;;
+    kdc) ready="commencing operation" ;;
+    nodemanager*) ready="Registered with ResourceManager" ;;
     master) ready="I have been elected leader" ;;
     worker) ready="Successfully registered with master" ;;
     shuffle) ready="The shuffle service is up" ;;

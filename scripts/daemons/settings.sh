@@ -1,21 +1,23 @@
 # Sourced by scripts/cluster. Writes the site's settings, and the files that users take.
 port=${SKEWLAB_CLUSTER_PORT:-21400}
+at=127.0.0.1 host=localhost
 s3_key=loopback # SeaweedFS takes no request without one
 
-# site FILE turns lines of `name value` into Hadoop's XML.
+# site FILE turns lines of `name value` into Hadoop's XML. Those of a later call are added, and win.
 site() {
   local name value
+  cat >>"$dir/conf/$1.lines"
   {
     echo "<configuration>"
     while read -r name value; do
       echo "  <property><name>$name</name><value><![CDATA[$value]]></value></property>"
-    done
+    done <"$dir/conf/$1.lines"
     echo "</configuration>"
   } >"$dir/conf/$1"
 }
 
 write_settings() {
-  local at=127.0.0.1 queue=yarn.scheduler.capacity.root
+  local queue=yarn.scheduler.capacity.root
   site core-site.xml <<END
 fs.defaultFS hdfs://$at:$port
 hadoop.tmp.dir $dir/data/hadoop
@@ -34,7 +36,7 @@ dfs.namenode.http-address $at:$((port + 1))
 dfs.datanode.address $at:$((port + 2))
 dfs.datanode.ipc.address $at:$((port + 3))
 dfs.datanode.http.address $at:$((port + 4))
-dfs.datanode.hostname localhost
+dfs.datanode.hostname $host
 END
   site yarn-site.xml <<END
 yarn.resourcemanager.hostname $at
@@ -48,8 +50,8 @@ yarn.resourcemanager.nodemanagers.heartbeat-interval-ms 200
 yarn.scheduler.minimum-allocation-mb 128
 yarn.scheduler.maximum-allocation-mb 12288
 yarn.scheduler.maximum-allocation-vcores 8
-yarn.nodemanager.hostname localhost
-yarn.nodemanager.address localhost:$((port + 15))
+yarn.nodemanager.hostname $host
+yarn.nodemanager.address $host:$((port + 15))
 yarn.nodemanager.localizer.address $at:$((port + 16))
 yarn.nodemanager.webapp.address $at:$((port + 17))
 yarn.nodemanager.resource.memory-mb 12288
@@ -88,7 +90,7 @@ spark.driver.defaultJavaOptions -Dderby.stream.error.file=$dir/logs/derby.log
 END
   printf '%s\n' "rootLogger.level=info" "rootLogger.appenderRef.out.ref=out" "appender.out.type=Console" "appender.out.name=out" \
     "appender.out.layout.type=PatternLayout" "appender.out.layout.pattern=%d %p %c{1}: %m%n" >"$dir/conf/daemons.properties"
-  printf '%s=%q\n' servers "$servers" weed "$weed" port "$port" >"$dir/conf/daemons"
+  printf '%s=%q\n' servers "$servers" weed "$weed" port "$port" on_node "${on_node:-}" >"$dir/conf/daemons"
   printf 'export %s=%q\n' SPARK_HOME "$SPARK_HOME" SPARK_CONF_DIR "$dir/conf" HADOOP_CONF_DIR "$dir/conf" SPARK_LOCAL_IP $at \
     ${JAVA_HOME:+JAVA_HOME "$JAVA_HOME"} ${PYSPARK_PYTHON:+PYSPARK_PYTHON "$PYSPARK_PYTHON"} ${s3_path:+SPARK_DIST_CLASSPATH "$s3_path"} >"$dir/env"
 

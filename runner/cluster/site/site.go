@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"skewlab/internal/input"
+	"skewlab/internal/lists"
 	"skewlab/runner/spark/driver"
 	"skewlab/runner/spark/install"
 )
@@ -96,9 +98,21 @@ func (c *Client) Close() {
 // Gone reports whether an error means that the JVM has ended, so that no retry can help.
 func Gone(err error) bool { return errors.Is(err, rpc.ErrShutdown) }
 
+// ErrNoTicket is no fault of an arm's, and no retry can help.
+var ErrNoTicket = input.Errorf("you have no Kerberos ticket, or it has ended. Run kinit, or give `principal` and `keytab` " +
+	"in the cluster file. If a run has begun, `skewlab resume` then goes on with it")
+
+// LacksTicket reports whether one of Hadoop's or Hive's errors means ErrNoTicket.
+func LacksTicket(text string) bool {
+	return lists.AnyIn(text, "Client cannot authenticate via", "Failed to find any Kerberos tgt", "Ticket expired")
+}
+
 func (c *Client) call(ctx context.Context, method string, p Params, result any) error {
 	select {
 	case call := <-c.rpc.Go(method, p, result, nil).Done:
+		if call.Error != nil && LacksTicket(call.Error.Error()) {
+			return ErrNoTicket
+		}
 		return call.Error
 	case <-ctx.Done():
 		return ctx.Err()

@@ -15,13 +15,14 @@ from typing import Any, Callable, ContextManager, Dict, Iterator, List
 
 from pyspark.sql import SparkSession
 from skewlab_checksum import Result, checksum
+from skewlab_lakes import make_copy, moved, name_of_copy, rewritten
 from skewlab_output import tables_in, written
 from skewlab_plans import analyzed, frame_of, query_of, reshuffled, sort_keys
 from skewlab_reads import Reads, inquire
 from skewlab_redirect import redirect
 from skewlab_rows import counted, extra_rows
-from skewlab_session import Json, class_name, config_entry, hadoop_path, log_answer, reason, reset
-from skewlab_statements import has_private_catalog, provide, rehearse
+from skewlab_session import Json, class_name, config_entry, hadoop_path, lacks_class, log_answer, reason, reset
+from skewlab_statements import classify, has_private_catalog, provide, rehearse
 from skewlab_survey import Survey
 from skewlab_tables import describe
 
@@ -66,14 +67,29 @@ def collectors(spark: Any) -> List[Json]:
 
 def perform(spark: Any, statement: Json, reshuffles: bool = False) -> Any:
     """Runs a command, and only plans a query. Of a write that is redirected, it returns the query."""
-    if not reshuffles and "redirect" not in statement:
-        return spark.sql(statement["sql"])
-    plan = analyzed(spark, statement["sql"])
+    sql = statement.get("held") or statement["sql"]
+    if statement.get("changes_copy") or not reshuffles and "redirect" not in statement:
+        return spark.sql(sql)
+    plan = analyzed(spark, sql)
     if reshuffles:
         plan = reshuffled(spark, plan)
     if "redirect" in statement:
         return redirect(spark, plan, statement["redirect"], statement.get("view", ""))
     return frame_of(spark, plan)
+
+
+def hold_lakes(spark: Any, step: Json) -> None:
+    """Makes a step's copies, and gives its statements the text that reads those and the tables' snapshots."""
+    for copy in step.get("copies", []):
+        make_copy(spark, copy)
+    for statement in step["statements"]:
+        copies = {name: name_of_copy(step["copies"][i]) for name, i in statement.get("copies", {}).items()}
+        if copies or "versions" in statement:
+            statement["held"] = rewritten(spark, statement["sql"], statement.get("versions", {}), copies)
+        if statement.get("changes_copy"):
+            targets = classify(spark, statement["held"], set())["targets"]
+            if not set(targets) <= {name.replace("`", "") for name in copies.values()}:
+                raise ValueError("the statement's target could not be replaced by its copy, so it was not run")
 
 
 def run(spark: Any, statements: List[Json]) -> None:
@@ -93,7 +109,7 @@ def results_of(spark: Any, step: Json, sorted_writes: List[List[Json]]) -> Itera
         if statement["query"]:
             queries += 1
             yield Result(f"query {queries}", frame)
-        elif statement["writes"]:
+        elif statement["writes"] and not statement.get("changes_copy"):
             plan = frame._jdf.queryExecution().analyzed()
             query = plan if "redirect" in statement else query_of(plan)
             keys = sort_keys(query) if query is not None else []
@@ -101,6 +117,8 @@ def results_of(spark: Any, step: Json, sorted_writes: List[List[Json]]) -> Itera
                 sorted_writes.append(keys)
     if step.get("output"):
         yield from written(spark, step["output"], prepared)
+    for copy in step.get("copies", []):
+        yield Result(copy["result"], spark.table(name_of_copy(copy)))
 
 
 def check(spark: Any, step: Json, kept: List[Any]) -> Json:
@@ -138,6 +156,7 @@ def survey(spark: Any, step: Json) -> Json:
 
 
 def execute(spark: Any, step: Json, limit: ContextManager[None], kept: List[Any]) -> Json:
+    hold_lakes(spark, step)
     run(spark, [s for s in step["statements"] if s["untimed"]])
     if "check" in step or "survey" in step:
         spark.sparkContext.setJobGroup(step["group"], step["description"], True)
@@ -244,8 +263,11 @@ def run_steps(spark: Any, request: Json) -> None:
         except Exception as error:
             answer = {"error": reason(error)}
             failed.add(step["arm"])
+        spark.sparkContext.setLocalProperty("spark.jobGroup.id", "skewlab")
+        with contextlib.suppress(Exception):  # then the step has failed too
+            answer["moved"] = moved(spark, step.get("watched", []))
         log_answer(spark, "end", {"step": index, **answer})
-        if "error" in answer and not becomes_idle(spark):
+        if answer.get("moved") or "error" in answer and not becomes_idle(spark):
             return
         clean_up(spark, step)
 
@@ -278,17 +300,6 @@ def setting(spark: Any, key: str, values: List[str]) -> Json:
     return answer
 
 
-def lacks_class(spark: Any, name: str) -> bool:
-    """The thread's loader also has what came by spark.jars or as a package."""
-    lang = spark._jvm.java.lang
-    loader = lang.Thread.currentThread().getContextClassLoader()
-    try:
-        lang.Class.forName(name, False, loader)
-    except Exception:
-        return True
-    return False
-
-
 def lacks_source(spark: Any, name: str) -> bool:
     sources = spark._jvm.org.apache.spark.sql.execution.datasources.DataSource
     settings = spark._jsparkSession.sessionState().conf()
@@ -300,6 +311,7 @@ def lacks_source(spark: Any, name: str) -> bool:
 
 
 def facts(spark: Any, request: Json) -> Json:
+    held = request.get("held", {})
     return {
         "version": spark.version,
         "java": spark._jvm.System.getProperty("java.version"),
@@ -309,8 +321,8 @@ def facts(spark: Any, request: Json) -> Json:
         "settings": {key: setting(spark, key, values) for key, values in request.get("settings", {}).items()},
         "lacks_classes": [name for name in request.get("classes", []) if lacks_class(spark, name)],
         "lacks_sources": [name for name in request.get("sources", []) if lacks_source(spark, name)],
-        "tables": {name: describe(spark, table) for name, table in request.get("tables", {}).items()},
-        "scripts": {arm: rehearse(spark, script) for arm, script in request.get("scripts", {}).items()},
+        "tables": {name: describe(spark, table, held) for name, table in request.get("tables", {}).items()},
+        "scripts": {arm: rehearse(spark, script, held) for arm, script in request.get("scripts", {}).items()},
     }
 
 

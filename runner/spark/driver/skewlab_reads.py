@@ -264,4 +264,4 @@ def inquire(spark: Any, inquiry: Json) -> Json:
 
     with ThreadPoolExecutor(2) as pool:
         answers = list(pool.map(answer, inquiry.get("queries", [])))
-    return {"queries": answers, "tables": [describe(spark, table) for table in inquiry.get("tables", [])]}
+    return {"queries": answers, "tables": [describe(spark, table, {}) for table in inquiry.get("tables", [])]}

@@ -5,7 +5,7 @@ from typing import Any, Dict, List, NamedTuple, Optional
 from pyspark.sql import DataFrame
 from skewlab_output import literal_path
 from skewlab_plans import frame_of, query_of
-from skewlab_session import class_name, items
+from skewlab_session import class_name, items, quoted
 
 # By a word in the name of a source or a Hive SerDe. Any other source could write past its path, as JDBC does.
 FORMATS = {name: name for name in ("delta", "parquet", "orc", "avro", "json", "csv", "xml", "text")}
@@ -72,7 +72,7 @@ def read_back(frame: DataFrame, kind: str, target: Layout, folder: str) -> DataF
     """Reads what write_to wrote, with its columns as they were."""
     reader = frame.sparkSession.read.format(kind).options(**options_of(target))
     stored = (reader if kind == "delta" else reader.schema(frame.schema)).load(literal_path(folder))
-    return stored.select(*["`" + name.replace("`", "``") + "`" for name in frame.columns])
+    return stored.select(*map(quoted, frame.columns))
 
 
 def redirect(spark: Any, write: Any, folder: str, view: str = "") -> DataFrame:

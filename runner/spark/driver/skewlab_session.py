@@ -40,6 +40,21 @@ def config_entry(spark: Any, key: str) -> Any:
     return spark._jvm.org.apache.spark.internal.config.ConfigEntry.findEntry(key)
 
 
+def lacks_class(spark: Any, name: str) -> bool:
+    """The thread's loader also has what came by spark.jars or as a package."""
+    lang = spark._jvm.java.lang
+    loader = lang.Thread.currentThread().getContextClassLoader()
+    try:
+        lang.Class.forName(name, False, loader)
+    except Exception:
+        return True
+    return False
+
+
+def quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
 def hadoop_path(spark: Any, path: str) -> Any:
     """Gives a path and its file system, with the site's own configuration and login."""
     located = spark._jvm.org.apache.hadoop.fs.Path(path)
@@ -74,6 +89,11 @@ def format_of(spark: Any, file: Any) -> str:
     return {b"PAR1": "parquet", b"Obj\x01": "avro"}.get(magic, "text")
 
 
+def is_iceberg(spark: Any, path: str) -> bool:
+    pattern, system = hadoop_path(spark, path + "/metadata/*.metadata.json")
+    return bool(system.globStatus(pattern))
+
+
 def range_start(view: str) -> int:
     """Starts an empty stand-in's range, by which a plan shows that it reads that table."""
     return 2**40 + zlib.crc32(view.encode())
@@ -88,6 +108,8 @@ def load(spark: Any, table: Json, known: Dict[str, Any]) -> Any:
         return spark.table(path)
     if path in known:
         return spark.read.format(known[path][0]).schema(known[path][1]).load(path)
+    if not kind and is_iceberg(spark, path):
+        kind = "iceberg"
     if not kind:
         kind = next((format_of(spark, file) for file in data_files(spark, path)), "parquet")
         if kind == "text":

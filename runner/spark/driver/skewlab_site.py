@@ -3,6 +3,7 @@
 Usage: spark-submit skewlab_site.py SOCKET. It starts no SparkContext, and answers JSON-RPC 1.0 until the socket closes.
 """
 
+import collections
 import functools
 import json
 import os
@@ -142,8 +143,45 @@ class Site:
                     raise
         return list(found.values())
 
+    def yarn_used(self) -> Dict[str, int]:
+        """Gives the MiB that each queue without children holds. YARN hides that from nobody."""
+        used: Dict[str, int] = collections.Counter()
+        for queue in self.yarn().getAllQueues():
+            if not queue.getChildQueues() and queue.getQueueStatistics():
+                used[queue.getQueueName()] += queue.getQueueStatistics().getAllocatedMemoryMB()
+        return used
+
+    def yarn_granted(self, name: str) -> int:
+        """Gives the MiB of an application's first executor, or 0."""
+        attempt = self.yarn().getApplicationReport(self.application_id(name)).getCurrentApplicationAttemptId()
+        master = self.yarn().getApplicationAttemptReport(attempt).getAMContainerId()
+        others = (c for c in self.yarn().getContainers(attempt) if master and not c.getContainerId().equals(master))
+        return next((c.getAllocatedResource().getMemorySize() for c in others), 0)
+
     def yarn_kill(self, name: str) -> None:
         self.yarn().killApplication(self.application_id(name), "Killed by skewlab")
+
+    def kubernetes_open(self, url: str, login: str) -> None:
+        factory = getattr(getattr(self.spark.deploy.k8s, "SparkKubernetesClientFactory$"), "MODULE$")
+        kind = getattr(getattr(self.spark.deploy.k8s, "SparkKubernetesClientFactory$ClientType$"), "MODULE$")
+        create = next(m for m in factory.getClass().getMethods() if m.getName() == "createKubernetesClient")
+        none = self.jvm.scala.Option.empty()
+        files = [none] * (create.getParameterCount() - 5)  # older Sparks take one more
+        self.kubernetes = factory.createKubernetesClient(url, none, login, kind.Submission(), self.conf, *files)
+
+    def pods(self, namespace: str, labels: str, fields: str) -> Any:
+        fabric8, pods = self.jvm.io.fabric8.kubernetes, self.kubernetes.pods()
+        options = fabric8.api.model.ListOptions()
+        options.setLabelSelector(labels or None)
+        options.setFieldSelector(fields or None)
+        found = (pods.inNamespace(namespace) if namespace else pods.inAnyNamespace()).list(options)
+        return json.loads(fabric8.client.utils.Serialization.asJson(found))
+
+    def pod_log(self, namespace: str, name: str) -> str:
+        return str(self.kubernetes.pods().inNamespace(namespace).withName(name).tailingLines(2000).getLog())
+
+    def delete_pod(self, namespace: str, name: str, seconds: int) -> None:
+        self.kubernetes.pods().inNamespace(namespace).withName(name).withGracePeriod(seconds).delete()
 
     @functools.lru_cache(maxsize=None)  # noqa: B019
     def rpc(self) -> Any:
@@ -175,6 +213,7 @@ def application_of(report: Any) -> Json:
         "submitted": report.getStartTime(),
         "launched": report.getLaunchTime() or (report.getStartTime() if state == "RUNNING" else 0),
         "finished": report.getFinishTime(),
+        "used_mb": usage.getUsedResources().getMemorySize() if usage else 0,
         "vcore_seconds": usage.getVcoreSeconds() if usage else 0,
         "memory_mb_seconds": usage.getMemorySeconds() if usage else 0,
     }

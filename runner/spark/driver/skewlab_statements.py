@@ -2,8 +2,9 @@
 
 import contextlib
 import re
-from typing import Any, List, Optional, Set, Tuple
+from typing import Any, Dict, List, Optional, Set, Tuple
 
+from skewlab_lakes import CHANGES, lakes_named, read_held
 from skewlab_plans import analyzed, parsed
 from skewlab_session import Json, class_name, config_entry, items, load, range_start, reason, reset
 
@@ -51,6 +52,8 @@ def target(name: str, plan: Any) -> str:
     if name == "InsertIntoDir":
         uri = plan.storage().locationUri()
         return str(uri.get().toString()) if uri.isDefined() else ""
+    if name in CHANGES:  # its own text has the tables of its subqueries first
+        plan = plan.children().head()
     # What follows a name that is still to be computed, as by IDENTIFIER(), is a table that the statement reads.
     text = plan.toString().partition("PlanWithUnresolvedIdentifier")[0]
     named = re.search(r"Unresolved\w+ \[([^\]]+)\]", text)
@@ -139,7 +142,11 @@ def classify(spark: Any, sql: str, views: Set[str]) -> Json:
 
 def has_private_catalog(spark: Any) -> bool:
     in_memory = spark.conf.get("spark.sql.catalogImplementation") == "in-memory"
-    replaced = spark.conf.get("spark.sql.catalog.spark_catalog", "builtin") != "builtin"
+    # Delta's keeps its tables in Spark's own.
+    replaced = spark.conf.get("spark.sql.catalog.spark_catalog", "builtin").rpartition(".")[2] not in (
+        "builtin",
+        "DeltaCatalog",
+    )
     return bool(in_memory and not replaced and current_catalog(spark) == "spark_catalog")
 
 
@@ -195,10 +202,11 @@ def provide(spark: Any, tables: List[Json], known: Json) -> None:
             for sql in table["create"]:
                 spark.sql(sql)
             known[table["view"]] = table["create"]
-        load(spark, table, known).createOrReplaceTempView(table["view"])
+        frame = read_held(spark, table["held"]) if "held" in table else load(spark, table, known)
+        frame.createOrReplaceTempView(table["view"])
 
 
-def rehearse(spark: Any, script: Json) -> List[Json]:
+def rehearse(spark: Any, script: Json, held: Dict[str, str]) -> List[Json]:
     """Classes each statement under the settings that it will meet, and resolves the names in it."""
     answers = []
     resolving = True
@@ -208,11 +216,14 @@ def rehearse(spark: Any, script: Json) -> List[Json]:
     except Exception:  # the answers about settings and tables have that error
         resolving = False
     views = {table["view"].strip("`").lower() for table in script["tables"]}
+    given = set(views)
     for statement in script["statements"]:
         answer: Json = {}
         try:
+            before = set(views)
             answer = classify(spark, statement["sql"], views)
             answer["names"] = tables_named(spark, statement["sql"])
+            answer["lakes"] = lakes_named(spark, statement["sql"], answer.get("targets", []), before, given, held)
             # Only a query is resolved: Spark runs a CALL or an EXECUTE IMMEDIATE as it resolves it.
             query = statement["sql"] if answer["kind"] == "query" else answer.get("query")
             if resolving and query:

@@ -117,10 +117,14 @@ class Survey:
 
     def __init__(self, spark: Any, every: bool) -> None:
         self.spark, self.every = spark, every
-        self.texts: List[str] = []
+        self.written: List[str] = []
+        self.texts: List[str] = []  # with only the source of a MERGE
         self.sites: List[Json] = []
 
     def add(self, statement: Json) -> None:
+        self.written.append(statement["sql"])
+        if "source" in statement:
+            statement = {"sql": statement["source"], "query": True}
         self.texts.append(statement["sql"])
         if not holds_query(self.spark, statement["sql"]):
             return
@@ -165,7 +169,7 @@ class Survey:
                 return {key: public(inner) for key, inner in value.items() if not key.startswith("_")}
             return [public(inner) for inner in value] if isinstance(value, list) else value
 
-        return {"statements": self.texts, "sites": public(self.sites)}
+        return {"statements": self.written, "sites": public(self.sites)}
 
 
 def key_pairs(join: Any, *also: str) -> List[Tuple[Any, Any, Any]]:

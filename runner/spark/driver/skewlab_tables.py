@@ -2,17 +2,18 @@
 
 import hashlib
 from itertools import islice
-from typing import Any, Iterator, List
+from typing import Any, Dict, Iterator, List
 
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, MapType, StructType
-from skewlab_session import Json, load, reason
+from skewlab_lakes import lakes_in, read_held, view_in
+from skewlab_session import Json, load, quoted, reason
 
 TEXT = ("string", "binary")
 
 
 def column(name: str) -> Any:
-    return F.col("`" + name.replace("`", "``") + "`")
+    return F.col(quoted(name))
 
 
 def as_text(frame: Any, name: str) -> Any:
@@ -122,15 +123,20 @@ def with_keys(frame: Any, names: List[str]) -> Any:
     return frame
 
 
-def describe(spark: Any, table: Json) -> Json:
+def describe(spark: Any, table: Json, held: Dict[str, str]) -> Json:
     try:
         frame = load(spark, table, {})
+        lakes = lakes_in(spark, frame, held)
+        holds = len(lakes) == 1 and lakes[0]["holds"] and "error" not in lakes[0] and view_in(frame) is None
+        frame = read_held(spark, lakes[0]) if holds else frame
         files = sorted(frame.inputFiles())
         size = frame._jdf.queryExecution().optimizedPlan().stats().sizeInBytes()
         answer: Json = {
             "columns": [{"name": f.name, "type": type_name(frame, f)} for f in frame.schema.fields],
             "fingerprint": hashlib.sha256(repr((files, str(size), frame.schema.json())).encode()).hexdigest()[:16],
             "keys": {},
+            "lakes": lakes,
+            "held": holds,
         }
         for names in table["keys"]:
             keyed = with_keys(frame, names)

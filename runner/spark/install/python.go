@@ -15,6 +15,11 @@ import (
 // userPython is the Python that the user's own spark-submit would take.
 func userPython() string { return cmp.Or(os.Getenv("PYSPARK_PYTHON"), "python3") }
 
+// DriverPython is the Python of a driver on this machine.
+func (s *Spark) DriverPython() string {
+	return cmp.Or(firstSet(s.Environ(), "PYSPARK_DRIVER_PYTHON", "PYSPARK_PYTHON"), "python3")
+}
+
 // choosePython returns a Python in a span: the user's, another on this machine, or else a new one.
 // With needsPip, it is one that can make a virtual environment; Debian ships that part separately.
 func choosePython(ctx context.Context, want span, needsPip bool, progress io.Writer) (string, error) {
