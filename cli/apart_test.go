@@ -35,6 +35,18 @@ func within(t *testing.T, kind string, env ...string) testCluster {
 	return ""
 }
 
+// tool has a function of scripts/tools.sh install something, and gives its path.
+func tool(t *testing.T, call string) string {
+	t.Helper()
+	cmd := exec.Command("bash", "-c", ". scripts/tools.sh; "+call)
+	cmd.Dir, cmd.Stderr = filepath.Join(clusterScript, "../.."), t.Output()
+	path, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.TrimSpace(string(path))
+}
+
 // slowRewrite is right, and waits in its first row.
 const slowRewrite = `    - name: slow
       sql: |

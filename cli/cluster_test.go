@@ -157,7 +157,8 @@ func (c testCluster) clusterMode(t *testing.T) {
 
 func (c testCluster) fleet(t *testing.T) {
 	c.hdfs(t, "-mkdir", "/tmp/fleet")
-	c.hdfs(t, "-put", knownCause("case-01"), knownCause("eventlog_v2_case-02"), save(t, filepath.Join(t.TempDir(), "broken"), "x"), "/tmp/fleet")
+	c.hdfs(t, "-put", knownCause("case-01"), knownCause("eventlog_v2_case-02"),
+		save(t, filepath.Join(t.TempDir(), "broken"), "x"), "/tmp/fleet")
 	got := decode[struct {
 		Runs   int
 		Unread []struct{ Log string }

@@ -28,8 +28,9 @@ func intrude(t *testing.T, queue string, seconds int, flags ...string) *exec.Cmd
 	t.Helper()
 	script := save(t, filepath.Join(t.TempDir(), "tenant.py"),
 		fmt.Sprintf("import time, pyspark\nwith pyspark.SparkContext():\n  time.sleep(%d)\n", seconds))
-	cmd := exec.Command(os.Getenv("SPARK_HOME")+"/bin/spark-submit", slices.Concat([]string{"--master", "yarn", "--queue", queue, "--name", "tenant",
-		"--conf", "spark.dynamicAllocation.enabled=true"}, flags, []string{script})...)
+	cmd := exec.Command(os.Getenv("SPARK_HOME")+"/bin/spark-submit", slices.Concat([]string{
+		"--master", "yarn", "--queue", queue, "--name", "tenant", "--conf", "spark.dynamicAllocation.enabled=true",
+	}, flags, []string{script})...)
 	cmd.Env = append(os.Environ(), "HADOOP_USER_NAME=tenant")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -14,8 +15,7 @@ func TestUnderKerberos(t *testing.T) {
 
 func TestUnderKerberosOnJava17(t *testing.T) {
 	slow(t)
-	found := command(t, "bash", "-c", `cd "${0%/*}/.."; . scripts/tools.sh; conda_tool openjdk=17 ../lib/jvm 2>/dev/null`, clusterScript)
-	if c := within(t, "kerberos", "JAVA_HOME="+strings.TrimSpace(found)); c != "" {
+	if c := within(t, "kerberos", "JAVA_HOME="+filepath.Join(tool(t, "conda_tool openjdk=17 java"), "../../lib/jvm")); c != "" {
 		runChecks(t, c.running, c.logins())
 	}
 }

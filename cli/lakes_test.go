@@ -28,9 +28,8 @@ func TestDeltaAndIceberg(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	l := lakes{dir: t.TempDir(), home: found[lakeSpark].Home}
-	l.jars = strings.TrimSpace(strings.ReplaceAll(command(t, "bash", "-c", `cd "${0%/*}/.."; . scripts/tools.sh; maven_jars "$@" 2>/dev/null`,
-		clusterScript, "io.delta:delta-spark_4.1_2.13:4.4.1", "io.delta:delta-storage:4.4.1",
-		"org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0"), ":", ","))
+	l.jars = strings.ReplaceAll(tool(t, "maven_jars io.delta:delta-spark_4.1_2.13:4.4.1 io.delta:delta-storage:4.4.1 "+
+		"org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0"), ":", ",")
 	l.configure(t, "")
 	t.Setenv("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1")
 	var script string
@@ -39,11 +38,12 @@ func TestDeltaAndIceberg(t *testing.T) {
 		"users USING %s AS SELECT id AS user_id, int(id %% 7) AS level FROM range(0, 1000, 1, 1)",
 	} {
 		name, rest, _ := strings.Cut(table, " ")
-		script += fmt.Sprintf("CREATE TABLE %s "+rest+";\n", l.delta(name), "delta") + fmt.Sprintf("CREATE TABLE ice.sales."+table+";\n", "iceberg")
+		script += fmt.Sprintf("CREATE TABLE %s "+rest+";\n", l.delta(name), "delta")
+		script += fmt.Sprintf("CREATE TABLE ice.sales."+table+";\n", "iceberg")
 	}
 	l.sql(t, script)
 	runChecks(t, func(*testing.T) map[string]string { return nil }, []clusterCheck{
-		{"Snapshots", l.snapshots}, {"Changes", l.changes}, {"Moves", l.moves}, {"Tune", l.tune}, {"Profile", l.profile},
+		{"Changes", l.changes}, {"Snapshots", l.snapshots}, {"Moves", l.moves}, {"Tune", l.tune}, {"Profile", l.profile},
 	})
 }
 
@@ -84,7 +84,8 @@ func (l lakes) files(t *testing.T) string {
 func (l lakes) snapshots(t *testing.T) {
 	text := read(t, example("own-sql.yaml"))
 	text = strings.NewReplacer("{kind: sql}", "{kind: sql, jars: ["+l.jars+"]}", "JOIN users", "JOIN ice.sales.users",
-		"FROM users", "FROM ice.sales.users", "measure: {", "measure: {mode: cold, threshold: 0, ").Replace(text[strings.Index(text, "workload:"):])
+		"FROM users", "FROM ice.sales.users", "measure: {", "measure: {mode: cold, threshold: 0, ",
+	).Replace(text[strings.Index(text, "workload:"):])
 	save(t, "e.yaml", "tables: {orders: "+l.dir+"/delta/orders}\n"+text)
 	got := launch(t, 3, 3, "e.yaml", "--format", "json")
 	report := decode[reportJSON](t, got.stdout)
@@ -117,30 +118,32 @@ func (l lakes) sameRows(t *testing.T, before *results.Run) {
 
 const changeScript = `MERGE INTO %[1]s u
 USING (SELECT user_id, count(*) AS n FROM %[2]s GROUP BY user_id) s ON u.user_id = s.user_id
-WHEN MATCHED THEN UPDATE SET level = int(s.n) + ${more};
+WHEN MATCHED THEN UPDATE SET level = int(s.n);
 UPDATE %[1]s SET level = 0 WHERE user_id = 3;
-INSERT INTO %[1]s VALUES (5000, 1);
+INSERT INTO %[1]s VALUES (5000, 1), (5001, 1);
 DELETE FROM %[1]s WHERE user_id = 5;
 `
 
-// changes has an arm whose MERGE alone is wrong, and one that only a setting sets apart.
+// changes gives both formats the same changes. One arm's MERGE into the second table is wrong.
 func (l lakes) changes(t *testing.T) {
 	l.configure(t, "spark.jars "+l.jars)
 	before := l.files(t)
-	for _, tables := range [][2]string{{l.delta("users"), "ice.sales.orders"}, {"ice.sales.users", l.delta("orders")}} {
-		script := fmt.Sprintf(changeScript, tables[0], tables[1])
-		save(t, "right.sql", strings.Replace(script, "${more}", "0", 1))
-		save(t, "same.sql", strings.Replace(script, "${more}", "0 * level", 1))
-		save(t, "wrong.sql", strings.Replace(script, "${more}", "1", 1))
-		save(t, "e.yaml", "workload: {kind: sql, writes: redirect}\nbaseline: {query: {file: right.sql}}\n"+
-			"vary: {query: [{name: same, file: same.sql}, {name: wrong, file: wrong.sql}]}\nmeasure: {mode: cold}")
-		got := launch(t, 3, 3, "e.yaml", "--format", "json")
-		report := decode[reportJSON](t, got.stdout)
-		contains(t, strings.Join(report.arm(t, "query=wrong").Problems, " "), "level")
-		if same := report.arm(t, "query=same"); !same.Valid || !same.Checked {
-			t.Error(got.stdout)
-		}
-		t.Log(got.stderr, openRun(t).Launches[0].Checks[0].Checksum.Rows)
+	script := fmt.Sprintf(changeScript, l.delta("users"), "ice.sales.orders") +
+		fmt.Sprintf(changeScript, "ice.sales.users", "ice.sales.orders")
+	save(t, "right.sql", script)
+	save(t, "same.sql", strings.ReplaceAll(script, "int(s.n)", "int(s.n + 0 * level)"))
+	at := strings.LastIndex(script, "int(s.n)")
+	save(t, "wrong.sql", script[:at]+"1 + "+script[at:])
+	save(t, "e.yaml", "workload: {kind: sql, writes: redirect}\nbaseline: {query: {file: right.sql}}\n"+
+		"vary: {query: [{name: same, file: same.sql}, {name: wrong, file: wrong.sql}]}\nmeasure: {mode: cold}")
+	got := launch(t, 3, 3, "e.yaml", "--format", "json", "--budget", "15m")
+	report := decode[reportJSON](t, got.stdout)
+	contains(t, strings.Join(report.arm(t, "query=wrong").Problems, " "), "level", "copy-2")
+	if same := report.arm(t, "query=same"); !same.Valid || !same.Checked {
+		t.Error(got.stderr, got.stdout)
+	}
+	if rows := openRun(t).Launches[0].Checks[0].Checksum.Rows; rows != 2*1001 {
+		t.Errorf("the copies have %d rows", rows)
 	}
 	if after := l.files(t); after != before {
 		t.Errorf("the tables had\n%sand have\n%s", before, after)
@@ -181,7 +184,7 @@ WHEN MATCHED THEN UPDATE SET user_id = s.level`, l.delta("orders"), l.delta("use
 func (l lakes) profile(t *testing.T) {
 	l.configure(t, "spark.jars "+l.jars)
 	save(t, "job.sql", "SELECT o.order_id, u.level FROM orders o JOIN ice.sales.users u ON o.user_id = u.user_id")
-	got := skewlab(t, 0, "profile", "--sql", "job.sql", "--table", "orders="+l.dir+"/delta/orders", "--no-compare")
+	got := skewlab(t, 0, "profile", "--sql", "job.sql", "--table", "orders="+l.dir+"/delta/orders")
 	t.Log(got.stdout, got.stderr)
 	contains(t, got.stdout, "orders:", "users", "hot:")
 }

@@ -13,8 +13,27 @@ func (t Table) InCatalog() bool { return t.generated != nil && strings.Contains(
 
 // CatalogName is such a table's name in SQL.
 func (t Table) CatalogName() string {
-	database, name, _ := strings.Cut(t.Name, ".")
-	return sqltext.QuoteName(database) + "." + sqltext.QuoteName(name)
+	_, name, _ := strings.CutLast(t.Name, ".")
+	return t.database() + "." + sqltext.QuoteName(name)
+}
+
+// database has one part, as in Spark's own catalog, also for a table that stands for one of another catalog.
+func (t Table) database() string {
+	namespace, _, _ := strings.CutLast(t.Name, ".")
+	return sqltext.QuoteName(strings.ReplaceAll(namespace, ".", "_"))
+}
+
+// standIn has a statement look in that database where it names the other catalog's.
+func (t Table) standIn(sql string) string {
+	namespace, _, _ := strings.CutLast(t.Name, ".")
+	if !t.InCatalog() || !strings.Contains(namespace, ".") {
+		return sql
+	}
+	var edits []sqltext.Edit
+	for _, parts := range sqltext.FindName(sql, namespace) {
+		edits = append(edits, sqltext.Edit{Span: sqltext.Span{Start: parts[0].Start, End: parts[len(parts)-1].End()}, Text: t.database()})
+	}
+	return sqltext.Apply(sql, edits...)
 }
 
 // Create gives the statements that put such a table in a catalog. One without rows lies in the trial's scratch folder,
@@ -38,8 +57,7 @@ func (t Table) Create(places Places) []string {
 		location = places.Location(t)
 	}
 	create += " LOCATION " + sqltext.QuoteString(location)
-	database, _, _ := strings.Cut(name, ".")
-	statements := []string{"CREATE DATABASE IF NOT EXISTS " + database, "DROP TABLE IF EXISTS " + name, create}
+	statements := []string{"CREATE DATABASE IF NOT EXISTS " + t.database(), "DROP TABLE IF EXISTS " + name, create}
 	if hasFiles && partitions != nil {
 		statements = append(statements, "MSCK REPAIR TABLE "+name)
 	}

@@ -88,7 +88,13 @@ func (m *armMaker) arm(chosen []spec.Choice) (*Arm, error) {
 		return nil, err
 	}
 	arm.Dataset, arm.Tables, arm.Data = d.dataset, d.tables, d.fingerprint
-	return arm, m.sql.write(arm)
+	err = m.sql.write(arm)
+	for i := range arm.Statements {
+		for _, t := range arm.Tables {
+			arm.Statements[i].SQL = t.standIn(arm.Statements[i].SQL)
+		}
+	}
+	return arm, err
 }
 
 // dataOf reads the dataset once for all the arms with the same `data.*` variables.

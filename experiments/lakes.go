@@ -42,7 +42,8 @@ func (p *Plan) holdLakes(arm *Arm, script guard.Script) error {
 		}
 		if !slices.ContainsFunc(p.Snapshots, func(s results.Snapshot) bool { return s.ID == lake.ID }) {
 			p.Snapshots = append(p.Snapshots, lake.Snapshot)
-			p.note(fmt.Sprintf("Every arm read snapshot %s of the %s table %s.", cmp.Or(lake.Version, "none"), formatNames[lake.Format], lake.Table))
+			p.note(fmt.Sprintf("Every arm read snapshot %s of the %s table %s.",
+				cmp.Or(lake.Version, "none"), formatNames[lake.Format], lake.Table))
 		}
 	}
 	return nil

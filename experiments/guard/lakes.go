@@ -45,7 +45,8 @@ func (f StatementFact) changesRows() bool {
 func (g Guard) LakesToCopy(arms []*Arm) (lakes []Lake) {
 	for _, arm := range arms {
 		for _, fact := range arm.Script {
-			if to := fact.target(); g.Workload.Redirects() && fact.changesRows() && to != nil && to.By != "view" && find(lakes, to.Lake) < 0 {
+			to := fact.target()
+			if g.Workload.Redirects() && fact.changesRows() && to != nil && to.By != "view" && find(lakes, to.Lake) < 0 {
 				lakes = append(lakes, to.Lake)
 			}
 		}

@@ -87,15 +87,8 @@ func (a *Arm) hasOtherTable(target string) bool {
 // unqualified leaves only the last part of each mention of a table, since a temporary view has no other.
 func unqualified(sql, table string) string {
 	var edits []sqltext.Edit
-	code, parts := sqltext.Code(sql), strings.Split(table, ".")
-	for i := 0; i+2*len(parts)-1 <= len(code); i++ {
-		matches := i == 0 || !code[i-1].Is(".")
-		for n, part := range parts {
-			matches = matches && strings.EqualFold(strings.Trim(code[i+2*n].Text, "`"), part) && (n == 0 || code[i+2*n-1].Is("."))
-		}
-		if matches {
-			edits = append(edits, sqltext.Edit{Span: sqltext.Span{Start: code[i].Start, End: code[i+2*len(parts)-2].Start}})
-		}
+	for _, parts := range sqltext.FindName(sql, table) {
+		edits = append(edits, sqltext.Edit{Span: sqltext.Span{Start: parts[0].Start, End: parts[len(parts)-1].Start}})
 	}
 	return sqltext.Apply(sql, edits...)
 }

@@ -34,13 +34,13 @@ const (
 )
 
 // A table names a folder and a view. Spark skips folders that start with _ or a dot.
-var tableName = regexp.MustCompile(`^[A-Za-z]\w{0,127}(\.[A-Za-z]\w{0,127})?$`)
+var tableName = regexp.MustCompile(`^[A-Za-z]\w{0,127}(\.[A-Za-z]\w{0,127}){0,2}$`)
 
 // CheckName refuses a name that no table can have. The error points to node, which may be nil.
 func CheckName(name string, node *input.Node) error {
 	if !tableName.MatchString(name) || len(name) > maxFolderBytes {
 		return node.Errorf("%q cannot name a table; use up to 128 letters, digits and _, starting with a letter, "+
-			"or two such names as database.table", name)
+			"or such names as database.table or catalog.database.table", name)
 	}
 	if strings.EqualFold(name, ManifestName) {
 		return node.Errorf("%q cannot name a table, since a dataset's folder has a file of that name; rename it", name)

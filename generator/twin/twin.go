@@ -158,9 +158,6 @@ func (m *maker) addTable(ctx context.Context, found Table) error {
 	case t.name == "":
 		return input.Errorf("line %d reads files by their path, where no twin can take their place; "+
 			"give them a name in the SQL, and the path with --table NAME=PATH", line)
-	case strings.Count(t.name, ".") > 1:
-		return input.Errorf("line %d names %s, and a twin can stand only for tables of spark_catalog; "+
-			"give it a plain name in the SQL, and add --table NAME=%[2]s", line, t.name)
 	case t.Read:
 		m.Status("reading " + t.name)
 		if err := m.summarize(ctx, t); err != nil {
@@ -183,8 +180,11 @@ func (t *table) sql() string {
 	if t.Given != "" {
 		return t.Given
 	}
-	database, name, _ := strings.Cut(t.Name, ".")
-	return sqltext.QuoteName(database) + "." + sqltext.QuoteName(name)
+	parts := strings.Split(t.Name, ".")
+	for i, part := range parts {
+		parts[i] = sqltext.QuoteName(part)
+	}
+	return strings.Join(parts, ".")
 }
 
 // summarize reads local Parquet itself, unless the catalog gives the table another schema than its files have.

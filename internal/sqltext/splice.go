@@ -153,3 +153,21 @@ func MergeSource(sql string) string {
 	head := Span{found[0].Start, found[1].End()}
 	return fmt.Sprintf("%s%-*s%s", sql[:head.Start], utf8.RuneCountInString(head.Of(sql)), "SELECT * FROM", sql[head.End:found[2].Start])
 }
+
+// FindName gives the parts of each mention of a dotted name, or of a longer one that begins with it.
+func FindName(sql, name string) (found [][]Token) {
+	code, parts := Code(sql), strings.Split(name, ".")
+	for i := 0; i+2*len(parts)-1 <= len(code); i++ {
+		var tokens []Token
+		for n, part := range parts {
+			follows := i+n > 0 && code[i+2*n-1].Is(".")
+			if t := code[i+2*n]; strings.EqualFold(strings.Trim(t.Text, "`"), part) && follows == (n > 0) {
+				tokens = append(tokens, t)
+			}
+		}
+		if len(tokens) == len(parts) {
+			found = append(found, tokens)
+		}
+	}
+	return found
+}

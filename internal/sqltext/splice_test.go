@@ -41,3 +41,15 @@ func TestSettingsJoinAScriptsOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestAMergesSourceKeepsItsOffsets(t *testing.T) {
+	for sql, want := range map[string]string{
+		"MERGE INTO `é` t USING (SELECT * FROM a JOIN b ON x) s ON y": "SELECT * FROM          (SELECT * FROM a JOIN b ON x) s ",
+		"WITH c AS (TABLE a) merge into t using c on y":               "WITH c AS (TABLE a) SELECT * FROM      c ",
+		"SELECT merge FROM a JOIN b USING (k) JOIN c ON y":            "",
+	} {
+		if got := MergeSource(sql); got != want {
+			t.Errorf("%s: got %q", sql, got)
+		}
+	}
+}

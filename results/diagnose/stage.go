@@ -229,7 +229,8 @@ func (a *analysis) longestStages() []StageTime {
 
 var (
 	sourceLine = regexp.MustCompile(`^\S+\.(py|scala|java|kt):[1-9]\d*$`)
-	notTheirs  = regexp.MustCompile(`^(\w*Accessor\w*|\w*Future\w*|Thread\w*|Method|skewlab_\w+|SparkHadoopWriter|PythonRDD|FileFormatWriter)\.`)
+	notTheirs  = regexp.MustCompile(`^(\w*Accessor\w*|\w*Future\w*|Thread\w*|Method|skewlab_\w+|` +
+		`SparkHadoopWriter|PythonRDD|FileFormatWriter)\.`)
 )
 
 // callSite finds the line of the application that started a stage. Spark names the JDK's where it used another thread.

@@ -71,6 +71,8 @@ func (k *kubernetes) configure(job Job, settings map[string]string) {
 	settings["spark.kubernetes.submission.waitAppCompletion"] = "true"
 	if k.spec.ProxyUser != "" {
 		settings["spark.kubernetes.driverEnv."+proxyUserVariable] = k.spec.ProxyUser
+	} else {
+		k.nameUser(settings, "spark.kubernetes.driverEnv.")
 	}
 }
 
@@ -181,15 +183,15 @@ func refusalIn(outputFile, what string) error {
 
 // conclude goes by the driver's pod in cluster mode, where spark-submit's exit code is not the driver's.
 func (k *kubernetes) conclude(job Job, ended *Ending, own *application) error {
-	switch {
+	switch log := filepath.Join(job.Dir, driverLogFile); {
 	case !k.spec.DriverIsRemote():
 	case own == nil:
 		return refusalIn(filepath.Join(job.Dir, outputFile), "driver's pod")
 	case own.Final == "SUCCEEDED":
-		ended.Exit, ended.Cause = nil, install.Cause(filepath.Join(job.Dir, driverLogFile), nil)
+		ended.Exit, ended.Cause = nil, install.Cause(log, nil)
 	default:
 		ended.Exit = errors.New(cmp.Or(own.Diagnostics, "no known exit code"))
-		ended.Cause = fmt.Sprintf("the driver's pod ended with %v: %s", ended.Exit, install.Cause(filepath.Join(job.Dir, driverLogFile), nil))
+		ended.Cause = fmt.Sprintf("the driver's pod ended with %v: %s", ended.Exit, install.Cause(log, nil))
 	}
 	return nil
 }

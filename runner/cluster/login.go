@@ -94,3 +94,11 @@ func usePythonHere(spark *install.Spark, settings map[string]string) {
 		settings[driverKey] = spark.DriverPython()
 	}
 }
+
+// nameUser tells Hadoop who the user is, in the environment that settings with a prefix make.
+// Without Kerberos it would act as the node's own user from Java 22 on, where Spark's threads no longer inherit theirs.
+func (c *remote) nameUser(settings map[string]string, prefix string) {
+	if key := prefix + "HADOOP_USER_NAME"; c.site.User != "" { // a Sketch knows none
+		settings[key] = cmp.Or(c.withDefaults(settings)[key], c.site.User)
+	}
+}

@@ -118,6 +118,7 @@ func (c *remote) Configure(job Job, settings map[string]string) Paths {
 		sparkconf.RegisteredRatio:                           "1",
 		"spark.scheduler.maxRegisteredResourcesWaitingTime": fmt.Sprintf("%.0fs", executorWait.Seconds()),
 	})
+	c.nameUser(settings, "spark.executorEnv.")
 	c.manager.configure(job, settings)
 	paths, folder := job.localPaths(), c.jobFolder(job)
 	paths.Logs, paths.Warehouse = folder+stagedLog, folder+"/warehouse"
@@ -160,7 +161,7 @@ func (c *remote) retry(ctx context.Context, try func() error) error {
 	deadline := time.Now().Add(patience)
 	for attempt := 0; ; attempt++ {
 		err := try()
-		if err == nil || ctx.Err() != nil || site.Gone(err) || errors.Is(err, site.ErrNoTicket) || time.Now().After(deadline) {
+		if err == nil || ctx.Err() != nil || site.Lasts(err) || time.Now().After(deadline) {
 			return err
 		}
 		if attempt == 0 {

@@ -37,6 +37,7 @@ func (y yarn) readLayout(ctx context.Context) (state, error) {
 
 func (y yarn) configure(job Job, settings map[string]string) {
 	y.extend(settings, "spark.yarn.tags", y.runTag, y.jobTag(job))
+	y.nameUser(settings, "spark.yarn.appMasterEnv.")
 	settings["spark.yarn.maxAppAttempts"] = "1" // a second attempt would hide the first one's failure
 	settings["spark.yarn.submit.waitAppCompletion"] = "true"
 }

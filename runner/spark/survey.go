@@ -26,6 +26,11 @@ const counting = "counting the keys of the joins and aggregates"
 func (e *Engine) surveyStep(arm *experiments.Arm, index int, survey *surveyRequest) stepRequest {
 	step := e.newStep(arm, e.places(arm.ID, 0, index), 0)
 	step.Arm, step.Group, step.Survey = index, results.StepGroup(index), survey
+	for i := range step.Statements {
+		if survey != nil { // it finds a view's joins by the view's text
+			step.Statements[i].Versions = nil
+		}
+	}
 	return step
 }
 

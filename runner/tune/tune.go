@@ -18,6 +18,7 @@ import (
 	"skewlab/experiments/spec"
 	"skewlab/internal/format"
 	"skewlab/internal/input"
+	"skewlab/internal/sqltext"
 	"skewlab/results"
 	"skewlab/results/diagnose"
 	"skewlab/results/eventlog"
@@ -121,6 +122,9 @@ func (t *tuner) goOn(ctx context.Context) (err error) {
 var errTooLong = errors.New("running the job once and counting its keys took the whole budget; " +
 	"raise --budget to about forty times the job's runtime, or tune it on less data")
 
+const mergeIsNotOurs = "a MERGE's own join with its target is planned by the table's format, " +
+	"so a cure can only go inside its source"
+
 // draw surveys a job, and gives the candidates. Without a log, the job runs once to give one.
 func (t *tuner) draw(ctx context.Context, job search.Job, sqlFile string, log *eventlog.App) (tuning.Evidence, []search.Candidate, error) {
 	e, err := t.Request.alone(job, sqlFile)
@@ -158,6 +162,12 @@ func (t *tuner) draw(ctx context.Context, job search.Job, sqlFile string, log *e
 		t.counted = facts
 	}
 	evidence, candidates := search.Draw(facts)
+	for _, piece := range sqltext.Split(job.SQL) {
+		if sqltext.MergeSource(piece.SQL) != "" {
+			line := sqltext.LineAt(job.SQL, piece.Start+sqltext.Code(piece.SQL)[0].Start)
+			evidence.Refused = append(evidence.Refused, tuning.Refusal{Line: line, Why: mergeIsNotOurs})
+		}
+	}
 	for i := range evidence.Skews {
 		evidence.Skews[i].Keys = e.Secrets().HideSQL(evidence.Skews[i].Keys)
 	}

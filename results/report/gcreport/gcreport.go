@@ -83,7 +83,8 @@ func notes(j *gclog.JVM) []string {
 	add(j.Pauses == nil, "The log does not show ZGC's pauses or rates; they need -Xlog:gc*.")
 	add(j.CoveredMS == nil && j.LongestPauseMS != nil, "The log has no times, so rates and the share of time are unknown.")
 	add(j.CoveredMS != nil && j.Pauses != nil && j.PauseShare == nil, "The log has too few pauses to give their share of the time.")
-	add(j.Gaps > 0, say("Collections are missing in %s, which the figures leave out. Name all the rolled files.", format.Plural(j.Gaps, "place")))
+	add(j.Gaps > 0, say("Collections are missing in %s, which the figures leave out. Name all the rolled files.", format.Plural(j.Gaps,
+		"place")))
 	add(j.CutShort, "The log is cut short. A pause that had not ended is not counted.")
 	add(j.Collector == gclog.Shenandoah, "Only Shenandoah's pauses are read, not its rates or its pacing.")
 	return notes

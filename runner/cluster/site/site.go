@@ -98,6 +98,11 @@ func (c *Client) Close() {
 // Gone reports whether an error means that the JVM has ended, so that no retry can help.
 func Gone(err error) bool { return errors.Is(err, rpc.ErrShutdown) }
 
+// Lasts reports whether an error would come again, however long one waited.
+func Lasts(err error) bool {
+	return Gone(err) || errors.Is(err, ErrNoTicket) || lists.AnyIn(err.Error(), "Permission denied", "is forbidden")
+}
+
 // ErrNoTicket is no fault of an arm's, and no retry can help.
 var ErrNoTicket = input.Errorf("you have no Kerberos ticket, or it has ended. Run kinit, or give `principal` and `keytab` " +
 	"in the cluster file. If a run has begun, `skewlab resume` then goes on with it")

@@ -4,7 +4,7 @@ import functools
 import re
 from typing import Any, Dict, Iterator, List, NamedTuple, Optional, Set
 
-from skewlab_plans import parsed
+from skewlab_plans import has_files, parsed
 from skewlab_session import Json, class_name, hadoop_path, items, lacks_class, quoted, reason
 
 CHANGES = ("MergeIntoTable", "UpdateTable", "DeleteFromTable")
@@ -30,7 +30,7 @@ def iceberg_table(leaf: Any) -> Any:
 
 def lake_of(spark: Any, leaf: Any) -> Optional[Json]:
     """Gives the table that a plan's leaf reads, with its latest snapshot."""
-    if class_name(leaf) == "LogicalRelation" and class_name(leaf.relation()) == "HadoopFsRelation":
+    if has_files(leaf):
         files = leaf.relation().location()
         if class_name(files) != "TahoeLogFileIndex" or files.isTimeTravelQuery():
             return None
@@ -144,7 +144,7 @@ def lakes_named(
     if not has_lakes(spark):
         return []
     found = []
-    for mention in mentions(spark, sql) + [Mention(target.split("."), 0, 1, False, False, False) for target in targets]:
+    for mention in mentions(spark, sql) + [Mention(target.split("."), 0, 1, False, True, False) for target in targets]:
         try:
             frame = spark.table(".".join(map(quoted, mention.parts)))
         except Exception:  # the script may make it

@@ -28,6 +28,10 @@ def query_of(plan: Any) -> Any:
     return plan.query() if "query" in dir(plan) else None
 
 
+def has_files(leaf: Any) -> bool:
+    return class_name(leaf) == "LogicalRelation" and "location" in dir(leaf.relation())
+
+
 def source_of(column: Any) -> Any:
     """Gives the id of the column that this one only renames, as an INSERT does, or None."""
     while class_name(column) == "Alias":

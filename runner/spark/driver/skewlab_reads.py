@@ -6,7 +6,7 @@ from typing import Any, Dict, Iterator, List, Optional
 
 from skewlab_lineage import Lineage, parts_of
 from skewlab_outline import conditions_of, conjuncts, id_of, references, type_of
-from skewlab_plans import analyzed, frame_of, query_of
+from skewlab_plans import analyzed, frame_of, has_files, query_of
 from skewlab_redirect import format_of, layout
 from skewlab_session import Json, class_name, items, reason
 from skewlab_statements import classify
@@ -44,10 +44,6 @@ def source_of(leaf: Any) -> Optional[Json]:
     return {"paths": leaf.relation().location().rootPaths().mkString(" ") if has_files(leaf) else leaf.toString()}
 
 
-def has_files(leaf: Any) -> bool:
-    return class_name(leaf) == "LogicalRelation" and class_name(leaf.relation()) == "HadoopFsRelation"
-
-
 def shape_of(name: str, kind: Any) -> Json:
     inner = []
     if kind.typeName() == "struct":
@@ -79,6 +75,8 @@ class Reads:
         kept.clear()
 
     def add(self, statement: Json) -> None:
+        if "source" in statement:  # of a MERGE
+            statement = {"sql": statement["source"], "query": True}
         sql = statement["sql"]
         self.texts.append(sql)
         if not holds_query(self.spark, sql):
