@@ -99,7 +99,7 @@ func (c testCluster) podsStop(t *testing.T) {
 	if left := pods(t); len(left) > 0 {
 		t.Fatalf("a timeout left %v", left)
 	}
-	save(t, "e.yaml", sleeper(1)+", mode: cold}")
+	save(t, "e.yaml", sleeper(1)+", mode: cold, budget: 1h}")
 	cmd := process(t, "run", "e.yaml", "--cluster", c.with(t), "--out", "again")
 	for _, stop := range []struct {
 		signal os.Signal
@@ -119,7 +119,7 @@ func (c testCluster) podsStop(t *testing.T) {
 }
 
 func (c testCluster) podsDisturbed(t *testing.T) {
-	save(t, "e.yaml", sleeper(3000)+", budget: 10m}")
+	save(t, "e.yaml", sleeper(3000)+", mode: warm, budget: 20m}")
 	wait := background(t, process(t, "run", "e.yaml", "--cluster", c.with(t), "--launches", "1", "--out", "run"))
 	await(t, "the first trial", c.marked("4"))
 	kubectl(t, "run neighbour --image localhost/spark:1 --image-pull-policy Never")
@@ -142,7 +142,7 @@ baseline: {`+volume+`options.sizeLimit: 1Gi}
 vary: {`+volume+`options.sizeLimit: [1Mi]}
 measure: {check: false, mode: cold}`)
 	file := c.with(t, "conf:", "known_settings: spark.kubernetes.*\nconf:\n  spark.task.maxFailures: 1\n  "+volume+"mount.path: /local")
-	got := launch(t, 3, 2, "e.yaml", "--cluster", file)
+	got := launch(t, 3, 2, "e.yaml", "--cluster", file, "--budget", "1h")
 	contains(t, got.stdout, "The local disk ran out")
 	if run := openRun(t); count(run, results.OK) != 1 || count(run, results.Failed) != 1 {
 		t.Errorf("%+v", run.Trials)

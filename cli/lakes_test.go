@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,14 +81,18 @@ func (l lakes) files(t *testing.T) string {
 	return command(t, "find", l.dir, "-type", "f", "-printf", "%p %s %T@\n")
 }
 
+// wholeTables fails the trial that it comes before, unless both tables have all their rows.
+const wholeTables = `  setup: |
+    SELECT assert_true(count(*) = 20000) FROM orders;
+    SELECT assert_true(count(*) = 1000) FROM ice.sales.users
+vary:`
+
 // snapshots has the example read a table of each format, one under `tables` and one by name, which both then change.
 func (l lakes) snapshots(t *testing.T) {
-	text := read(t, example("own-sql.yaml"))
-	text = strings.NewReplacer("{kind: sql}", "{kind: sql, jars: ["+l.jars+"]}", "JOIN users", "JOIN ice.sales.users",
-		"FROM users", "FROM ice.sales.users", "measure: {", "measure: {mode: cold, threshold: 0, ",
-	).Replace(text[strings.Index(text, "workload:"):])
-	save(t, "e.yaml", "tables: {orders: "+l.dir+"/delta/orders}\n"+text)
-	got := launch(t, 3, 3, "e.yaml", "--format", "json")
+	_, text, _ := strings.Cut(read(t, example("own-sql.yaml")), "{kind: sql}")
+	text = strings.NewReplacer(" users", " ice.sales.users", "vary:", wholeTables, "budget: 2m", "mode: cold").Replace(text)
+	save(t, "e.yaml", "tables: {orders: "+l.dir+"/delta/orders}\nworkload: {kind: sql, jars: ["+l.jars+"]}"+text)
+	got := launch(t, 3, 1, "e.yaml", "--format", "json", "--budget", "1h")
 	report := decode[reportJSON](t, got.stdout)
 	if report.arm(t, "query=short-salt").Valid || !report.arm(t, "query=broadcast").Valid {
 		t.Fatal(got.stdout)
@@ -95,25 +100,12 @@ func (l lakes) snapshots(t *testing.T) {
 	before := openRun(t)
 	l.sql(t, "DELETE FROM "+l.delta("orders")+" WHERE order_id < 500; DELETE FROM ice.sales.users WHERE user_id = 1")
 	shown := skewlab(t, 3, "resume", "run", "--launches", "1").stdout
+	ice := before.Snapshots[slices.IndexFunc(before.Snapshots, func(s results.Snapshot) bool { return s.Format == "iceberg" })]
 	contains(t, strings.Join(strings.Fields(shown), " "), "snapshot 0 of the Delta table",
-		"snapshot "+before.Snapshots[1].Version+" of the Iceberg table ice.sales.users")
-	l.sameRows(t, before)
-}
-
-// sameRows holds the last trial to the rows that its arm read and shuffled before the tables changed.
-func (l lakes) sameRows(t *testing.T, before *results.Run) {
-	t.Helper()
-	after := openRun(t)
-	last := after.Trials[len(after.Trials)-1]
-	for _, trial := range before.Trials {
-		if trial.Arm == last.Arm && trial.Status == results.OK && last.Launch > len(before.Launches) && last.Status == results.OK {
-			if t.Log(trial.Metrics, last.Metrics); last.Metrics["input_rows"] < trial.Metrics["input_rows"] {
-				t.Errorf("it read %+v, and then %+v", trial, last)
-			}
-			return
-		}
+		"snapshot "+ice.Version+" of the Iceberg table ice.sales.users")
+	if after := openRun(t); count(after, results.OK) <= count(before, results.OK) || count(after, results.Failed) > 0 {
+		t.Errorf("%s%+v", shown, after.Trials)
 	}
-	t.Errorf("no two trials of one arm: %+v", after.Trials)
 }
 
 const changeScript = `MERGE INTO %[1]s u
@@ -154,7 +146,7 @@ func (l lakes) changes(t *testing.T) {
 func (l lakes) moves(t *testing.T) {
 	l.configure(t, "spark.jars "+l.jars)
 	save(t, "e.yaml", "workload: {kind: sql, sql: TABLE ice.sales.orders}\nmeasure: {control: true, check: false, mode: cold}")
-	launch(t, 0, 1, "e.yaml")
+	launch(t, 0, 1, "e.yaml", "--budget", "1h")
 	l.sql(t, "DELETE FROM ice.sales.orders WHERE order_id = 1")
 	contains(t, skewlab(t, 2, "resume", "run", "--launches", "1").stderr, "ice.sales.orders changed during the run")
 }
@@ -162,19 +154,19 @@ func (l lakes) moves(t *testing.T) {
 func (l lakes) tune(t *testing.T) {
 	l.configure(t, "spark.jars "+l.jars+"\nspark.sql.autoBroadcastJoinThreshold -1")
 	before := l.files(t)
-	save(t, "job.sql", fmt.Sprintf(`MERGE INTO ice.sales.orders t
+	save(t, "job.sql", `MERGE INTO ice.sales.orders t
 USING (
-  SELECT o.order_id, u.level FROM %s o
-  JOIN %s u ON o.user_id = u.user_id
+  SELECT o.order_id, u.level FROM ice.sales.orders o
+  JOIN ice.sales.users u ON o.user_id = u.user_id
 ) s ON t.order_id = s.order_id
-WHEN MATCHED THEN UPDATE SET user_id = s.level`, l.delta("orders"), l.delta("users")))
+WHEN MATCHED THEN UPDATE SET user_id = s.level`)
 	save(t, "e.yaml", "workload: {kind: sql, file: job.sql, writes: redirect}\nvary: {salt: [4]}\nmeasure: {mode: cold}")
-	got := launch(t, 0, 2, "e.yaml", "--format", "json")
+	got := launch(t, 0, 1, "e.yaml", "--format", "json", "--budget", "1h")
 	if salted := decode[reportJSON](t, got.stdout).arm(t, "salt=4"); !salted.Valid || !salted.Checked {
 		t.Error(got.stdout)
 	}
 	contains(t, read(t, "run/sql/01-salt-4.sql"), "MERGE INTO ice.sales.orders t", "explode(")
-	tuned := skewlab(t, 0, "tune", "job.sql", "--budget", "1m")
+	tuned := skewlab(t, 0, "tune", "job.sql", "--budget", "90s")
 	if t.Log(tuned.stdout); l.files(t) != before {
 		t.Error("the tables were changed")
 	}

@@ -27,7 +27,7 @@ func (c testCluster) spread(t *testing.T, queue string) string {
 func (c testCluster) granted(t *testing.T) {
 	save(t, "e.yaml", sleeper(1000)+", mode: cold}\nvary: {spark.executor.memory: [1600m]}")
 	save(t, "e.yaml", strings.Replace(read(t, "e.yaml"), "control: true, ", "", 1))
-	launch(t, 0, 2, "e.yaml", "--cluster", c.with(t))
+	launch(t, 0, 2, "e.yaml", "--cluster", c.with(t), "--budget", "1h")
 	// As a run that began before grants were counted.
 	save(t, "run/run.json", strings.Replace(read(t, "run/run.json"), `"counts_granted": true`, `"counts_granted": false`, 1))
 	skewlab(t, 0, "resume", "run", "--launches", "1")
@@ -47,7 +47,7 @@ func (c testCluster) granted(t *testing.T) {
 }
 
 func (c testCluster) preempted(t *testing.T) {
-	save(t, "e.yaml", sleeper(5000)+", budget: 10m}")
+	save(t, "e.yaml", sleeper(5000)+", mode: warm, budget: 20m}")
 	wait := background(t, process(t, "run", "e.yaml", "--cluster", c.spread(t, "default"), "--launches", "1", "--out", "run"))
 	await(t, "the last warm-up", reached(3))
 	if err := intrude(t, "bench", 10, "--conf", "spark.dynamicAllocation.minExecutors=2").Wait(); err != nil {
@@ -72,7 +72,7 @@ baseline:
   spark.shuffle.service.enabled: true
 vary: {spark.decommission.enabled: [true]}
 measure: {check: false, mode: cold}`)
-	got := launch(t, 0, 2, "e.yaml", "--cluster", c.spread(t, "bench"))
+	got := launch(t, 0, 2, "e.yaml", "--cluster", c.spread(t, "bench"), "--budget", "1h")
 	if count(openRun(t), results.OK) != 2 {
 		t.Fatal(got.stderr)
 	}
@@ -91,7 +91,7 @@ measure: {check: false, mode: cold}`)
 }
 
 func (c testCluster) nodeShutdown(t *testing.T) {
-	save(t, "e.yaml", sleeper(3000)+", budget: 10m}")
+	save(t, "e.yaml", sleeper(3000)+", mode: warm, budget: 20m}")
 	wait := background(t, process(t, "run", "e.yaml", "--cluster", c.spread(t, "bench"), "--launches", "1", "--out", "run"))
 	await(t, "the first trial", reached(4))
 	c.script(t, "stop", "nodemanager2")

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"skewlab/internal/format"
+	"skewlab/internal/lists"
 	"skewlab/results/eventlog"
 )
 
@@ -55,6 +56,9 @@ type execution struct {
 // Compare takes the logs of one execution each.
 func Compare(original, twin *eventlog.App) *Comparison {
 	a, b := read(original), read(twin)
+	if slices.Contains(a.operators, "BatchScan") { // as of Iceberg, for which the twin has plain files
+		a.operators, b.operators = asFileScans(a.operators), asFileScans(b.operators)
+	}
 	c := &Comparison{
 		SamePlan: slices.Equal(a.operators, b.operators), OnlyOriginal: surplus(a.operators, b.operators),
 		OnlyTwin: surplus(b.operators, a.operators),
@@ -63,6 +67,23 @@ func Compare(original, twin *eventlog.App) *Comparison {
 	}
 	c.Close = c.SamePlan && !slices.ContainsFunc(slices.Concat(c.Rows, c.HotTasks), func(f Figure) bool { return !f.Close })
 	return c
+}
+
+// asFileScans also drops the projections, since Spark puts one over each such scan.
+func asFileScans(operators []string) (plain []string) {
+	for _, name := range operators {
+		if name != "Project" {
+			plain = append(plain, strings.Replace(name, "BatchScan", "Scan", 1))
+		}
+	}
+	return plain
+}
+
+// readsDeltaLog reports whether a query is Delta's own, to find a table's files.
+func readsDeltaLog(query *eventlog.Query) bool {
+	return slices.ContainsFunc(slices.Collect(query.Plan.All()), func(n *eventlog.PlanNode) bool {
+		return lists.AnyIn(n.Text+n.Metadata["Location"], "Delta Table State", "DeltaLogFileIndex")
+	})
 }
 
 // Failed is the comparison with a twin on which the job did not run.
@@ -127,7 +148,7 @@ func columnsIn(text string) string {
 func read(app *eventlog.App) (e execution) {
 	shuffled := map[int64]reading{} // by the id of one of an operator's metrics
 	seen := map[int64]bool{}        // what Spark reuses stands twice in a plan
-	for _, query := range app.Queries {
+	for _, query := range slices.DeleteFunc(slices.Clone(app.Queries), readsDeltaLog) {
 		for _, n := range slices.Backward(slices.Collect(query.Plan.All())) {
 			if eventlog.IsWrapper(n.Name) || n.Name == "AQEShuffleRead" {
 				continue
