@@ -44,7 +44,8 @@ func TestDeltaAndIceberg(t *testing.T) {
 	}
 	l.sql(t, script)
 	runChecks(t, func(*testing.T) map[string]string { return nil }, []clusterCheck{
-		{"Changes", l.changes}, {"Snapshots", l.snapshots}, {"Moves", l.moves}, {"Tune", l.tune}, {"Profile", l.profile},
+		{"Changes", l.changes}, {"Snapshots", l.snapshots}, {"Moves", l.moves}, {"CuredSource", l.curedSource},
+		{"Tune", l.tune}, {"Profile", l.profile},
 	})
 }
 
@@ -151,22 +152,30 @@ func (l lakes) moves(t *testing.T) {
 	contains(t, skewlab(t, 2, "resume", "run", "--launches", "1").stderr, "ice.sales.orders changed during the run")
 }
 
-func (l lakes) tune(t *testing.T) {
+func (l lakes) saveSkewedMerge(t *testing.T) {
 	l.configure(t, "spark.jars "+l.jars+"\nspark.sql.autoBroadcastJoinThreshold -1")
-	before := l.files(t)
 	save(t, "job.sql", `MERGE INTO ice.sales.orders t
 USING (
   SELECT o.order_id, u.level FROM ice.sales.orders o
   JOIN ice.sales.users u ON o.user_id = u.user_id
 ) s ON t.order_id = s.order_id
 WHEN MATCHED THEN UPDATE SET user_id = s.level`)
+}
+
+func (l lakes) curedSource(t *testing.T) {
+	l.saveSkewedMerge(t)
 	save(t, "e.yaml", "workload: {kind: sql, file: job.sql, writes: redirect}\nvary: {salt: [4]}\nmeasure: {mode: cold}")
 	got := launch(t, 0, 1, "e.yaml", "--format", "json", "--budget", "1h")
 	if salted := decode[reportJSON](t, got.stdout).arm(t, "salt=4"); !salted.Valid || !salted.Checked {
 		t.Error(got.stdout)
 	}
 	contains(t, read(t, "run/sql/01-salt-4.sql"), "MERGE INTO ice.sales.orders t", "explode(")
-	tuned := skewlab(t, 0, "tune", "job.sql", "--budget", "90s")
+}
+
+func (l lakes) tune(t *testing.T) {
+	l.saveSkewedMerge(t)
+	before := l.files(t)
+	tuned := skewlab(t, 0, "tune", "job.sql", "--budget", "3m")
 	if t.Log(tuned.stdout); l.files(t) != before {
 		t.Error("the tables were changed")
 	}

@@ -231,7 +231,7 @@ func (p *Plan) Extend(run *results.Run) (*Plan, error) {
 			return nil, changed(arm)
 		}
 	}
-	run.Arms = append(run.Arms, next.Records()[len(run.Arms):]...)
+	run.Arms, run.Snapshots = append(run.Arms, next.Records()[len(run.Arms):]...), p.Snapshots
 	return next, nil
 }
 

@@ -27,6 +27,7 @@ from skewlab_survey import Survey
 from skewlab_tables import describe
 
 TURN_SECONDS = 60
+GATHER_SECONDS = 30  # the executors may be gone, or stuck
 
 
 def bean_call(spark: Any, bean: Any, interface: str, method: str, *texts: str) -> Callable[[], Any]:
@@ -342,7 +343,9 @@ def main() -> None:
         log_answer(spark, "facts", facts(spark, request["facts"]))
     run_steps(spark, request)
     if "gc_logs" in request:
-        gather_gc_logs(spark, request["gc_logs"])
+        gathering = threading.Thread(target=gather_gc_logs, args=(spark, request["gc_logs"]), daemon=True)
+        gathering.start()
+        gathering.join(GATHER_SECONDS)
     spark.stop()
 
 
