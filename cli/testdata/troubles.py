@@ -139,9 +139,9 @@ def broadcast_size(spark, _):
     run(spark.range(20_000_000).join(rows(spark, "sha2(string(id), 512)"), "id"))
 
 
-def spill(spark, _):
+def spill(spark, n):
     wide = rows(spark, "array_repeat(sha2(string(id), 512), 40)").selectExpr("explode(text) AS text")
-    run(wide.repartition(4).sortWithinPartitions("text"))
+    run(wide.repartition(n or 4).sortWithinPartitions("text"))
 
 
 def folders(spark, n):
@@ -149,14 +149,6 @@ def folders(spark, n):
         os.makedirs(f"days/day={day}", exist_ok=True)
         pathlib.Path(f"days/day={day}/part.csv").write_text("1")
     run(spark.read.csv("days/day=7" if n else "days", schema="id long"))
-
-
-def large_plan(spark, n):
-    frame = spark.range(0, 100, 1, 1)
-    for i in range(130):
-        frame = frame.groupBy("id").count().selectExpr("id + count AS id")
-        frame = frame.localCheckpoint() if n and i % 10 == 0 else frame
-    run(frame)
 
 
 def broadcast_timeout(spark, _):
